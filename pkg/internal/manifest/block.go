@@ -1,0 +1,94 @@
+package manifest
+
+import "slices"
+
+// goesBefore puts a new key where a person would write it. Any other goes last.
+var goesBefore = map[string]string{"metadata": "spec", "selector": "template"}
+
+func (w *writer) changeBlockMap(n *Node, change mapChange, own layout) {
+	for i, dropped := range change.dropped {
+		if dropped {
+			w.dropBlockEntry(n.Content[2*i], n.Content[2*i+1])
+		}
+	}
+	last := NewMap()
+	for entry := range slices.Chunk(change.added, 2) {
+		if i := w.indexOfLine(n, goesBefore[entry[0].Value]); i >= 0 {
+			w.insertBlockEntries(n, i, NewMap(entry...), own)
+		} else {
+			last.Content = append(last.Content, entry...)
+		}
+	}
+	if len(last.Content) == 0 {
+		return
+	}
+	i := len(n.Content)
+	// A block scalar that ends the text would gain the line end that new lines need.
+	endsText := w.unterminated && isBlockScalar(lastLeaf(n)) && nextLine(w.text, w.end(n)) == len(w.text)
+	if endsText || w.keepLast && n == w.root {
+		i -= 2
+	}
+	w.insertBlockEntries(n, i, last, own)
+}
+
+// indexOfLine finds a key that starts its line, or returns -1.
+func (w *writer) indexOfLine(n *Node, key string) int {
+	for i := 0; key != "" && i < len(n.Content); i += 2 {
+		if n.Content[i].Value == key && startsLine(w.text, w.start(n.Content[i])) {
+			return i
+		}
+	}
+	return -1
+}
+
+// insertBlockEntries puts entries before n.Content[i], and before the comments above it.
+func (w *writer) insertBlockEntries(n *Node, i int, entries *Node, own layout) {
+	var at int
+	if i > 0 {
+		at = nextLine(w.text, w.valueEnd(n.Content[i-2], n.Content[i-1]))
+		leaf := lastLeaf(n.Content[i-1])
+		w.doubtful = w.doubtful || isBlockScalar(leaf) || isEmpty(leaf) || leaf.Anchor != ""
+	} else {
+		at = w.entryStart(n.Content[0])
+		if !startsLine(w.text, at) {
+			// The first entry shares its line with a dash, so the new ones take its place there.
+			w.doubtful = true
+			lines := w.block(entries, own.indent, own.step)
+			w.splice(at, at, lines[own.indent:]+lines[:own.indent])
+			return
+		}
+		at = w.aboveComments(lineStart(w.text, at))
+	}
+	first := n.Content[0]
+	w.doubtful = w.doubtful || first.Column-1 != own.indent || isEmpty(first) || first.Line != n.Line
+	w.splice(at, at, w.block(entries, own.indent, own.step))
+}
+
+func (w *writer) aboveComments(line int) int {
+	for line > len(w.eol) {
+		above := lineStart(w.text, line-len(w.eol))
+		if !w.has(skipBlanks(w.text, above), '#') {
+			break
+		}
+		line = above
+	}
+	return line
+}
+
+func (w *writer) dropBlockEntry(key, value *Node) {
+	w.doubtful = true
+	start, end := w.entryStart(key), nextLine(w.text, w.valueEnd(key, value))
+	if startsLine(w.text, start) {
+		w.splice(lineStart(w.text, start), end, "")
+	} else {
+		// The dash before the entry stays.
+		w.splice(skipBlanksBack(w.text, start), end, w.eol)
+	}
+}
+
+func lastLeaf(n *Node) *Node {
+	for len(n.Content) > 0 {
+		n = n.Content[len(n.Content)-1]
+	}
+	return n
+}

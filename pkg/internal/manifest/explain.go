@@ -1,0 +1,87 @@
+package manifest
+
+import (
+	"bytes"
+	"errors"
+	"regexp"
+	"sort"
+	"strconv"
+	"strings"
+
+	"github.com/krm-labels/krm-labels/pkg/internal/finding"
+)
+
+var (
+	parserMessage  = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)$`)
+	templateAction = regexp.MustCompile(`(?m)(^|[\s:\[-])\{\{|\{%`)
+	conflictMarker = regexp.MustCompile(`(?m)^<<<<<<< `)
+)
+
+// Larger pieces keep the parser's own line, since each step of the search parses again.
+const maxSearchedSize = 1 << 20
+
+// explain turns a parse error into a fault with the file's own line. It quotes nothing from the
+// text, which may be a Secret's.
+func (p *piece) explain(err error) error {
+	var line int
+	var message string
+	if shape, ok := errors.AsType[*shapeError](err); ok {
+		line, message = shape.line, shape.message
+	} else {
+		parts := parserMessage.FindStringSubmatch(err.Error())
+		line, _ = strconv.Atoi(parts[1])
+		switch cause := parts[2]; {
+		case strings.HasPrefix(cause, "exceeded max depth"):
+			message = tooDeep
+		case strings.HasPrefix(cause, "unknown anchor"):
+			line, message = p.lineOf(err, line), "an alias (*) has no anchor in its document"
+		default:
+			line, message = p.lineOf(err, line), "not valid YAML or JSON: "+cause
+		}
+	}
+	return p.fault(max(line, 1), message, p.hint(line))
+}
+
+func (p *piece) fault(line int, message, fix string) error {
+	return finding.NewFault(finding.Finding{
+		File: p.file.Name, Document: p.document, Line: p.line + line, Message: message, Fix: fix,
+	})
+}
+
+// lineOf finds the first line at which err appears. The parser names the line where the
+// enclosing map began, or none.
+func (p *piece) lineOf(err error, reported int) int {
+	if p.end-p.start > maxSearchedSize {
+		return reported
+	}
+	var ends []int
+	for at, line := range p.file.lines(p.start, p.end) {
+		ends = append(ends, at+len(line))
+	}
+	return 1 + sort.Search(len(ends)-1, func(i int) bool {
+		_, partial := parseYAML(p.file.text[p.start:ends[i]])
+		return partial != nil && partial.Error() == err.Error()
+	})
+}
+
+func (p *piece) hint(line int) string {
+	text := p.text()
+	var faulty []byte
+	for _, text := range p.file.lines(p.start, p.end) {
+		if line--; line == 0 {
+			faulty = text
+			break
+		}
+	}
+	switch {
+	case len(text) > maxSearchedSize:
+		return ""
+	case conflictMarker.Match(text):
+		return "Resolve the merge conflict first"
+	case bytes.Contains(faulty[:skipBlanks(faulty, 0)], []byte("\t")) && !p.file.isJSON:
+		return "Indent with spaces, not tabs"
+	case templateAction.Match(text):
+		return "This looks like an unrendered Helm template: render it first, as in `helm template CHART | krm-labels ...`"
+	}
+	return ""
+}

@@ -1,0 +1,89 @@
+package manifest
+
+// Object is a Kubernetes object in a file.
+type Object struct {
+	APIVersion, Kind string
+	piece            *piece
+	// path leads from the root of the piece to the object.
+	path  Path
+	edits []Edit
+}
+
+// File returns the name of the object's file.
+func (o *Object) File() string { return o.piece.file.Name }
+
+// Document returns the number of the object's document, from 1.
+func (o *Object) Document() int { return o.piece.document }
+
+// Line returns the line in the file of one of the object's nodes.
+func (o *Object) Line(n *Node) int { return o.piece.line + n.Line }
+
+// SetEdits replaces the object's edits. During a visit they are spliced from the tree at hand;
+// later they wait for Flush, which parses the piece again.
+func (o *Object) SetEdits(edits []Edit) {
+	o.piece.stale = o.piece.stale || len(edits) > 0 || len(o.piece.splices) > 0
+	o.edits = edits
+}
+
+// findObjects passes over documents that are no Kubernetes object.
+func (p *piece) findObjects(parsed *tree, found func(*Object, *Node)) error {
+	var open func(n *Node, path Path, fallback objectType) error
+	open = func(n *Node, path Path, fallback objectType) error {
+		own := typeOf(n, fallback)
+		if !wrapsObjects(n, own.kind) {
+			if own.apiVersion != "" && own.kind != "" && IsMap(n) {
+				o := &Object{APIVersion: own.apiVersion, Kind: own.kind, piece: p, path: path}
+				p.objects = append(p.objects, o)
+				found(o, resolve(n))
+			}
+			return nil
+		}
+		if items := Get(n, "items"); !IsNull(items) && !IsList(items) {
+			return p.fault(items.Line, "the items of a "+own.kind+" must be a list, not "+Describe(items), "")
+		}
+		for i, item := range Items(n, "items") {
+			if err := open(item, path.With(Step{Key: "items"}, element(i)), own.ofItems()); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	p.objects, p.splices = nil, nil
+	switch {
+	case p.owner == nil:
+		return open(parsed.root, nil, objectType{})
+	case p.file.isJSON:
+		return open(parsed.root, nil, p.owner.itemType)
+	}
+	return open(parsed.root.Content[0], onlyElement, p.owner.itemType)
+}
+
+var onlyElement = Path{element(0)}
+
+// write turns the edits of the piece's objects into splices.
+func (p *piece) write(parsed *tree) (err error) {
+	if !p.stale {
+		return nil
+	}
+	p.stale = false
+	root, prunes := &patch{}, false
+	for _, o := range p.objects {
+		for _, edit := range o.edits {
+			root.below(o.path).add(edit)
+			prunes = prunes || edit.Prune > 0
+		}
+	}
+	if prunes {
+		root.prune(parsed.root)
+	}
+	// Edits are kept only so that those of a neighbour in the piece can be replaced.
+	if len(p.objects) == 1 {
+		p.objects[0].edits = nil
+	}
+	var ok bool
+	if p.splices, ok = spliceInto(parsed, root, p.file.lineEnd(parsed.text), false); !ok {
+		return p.fault(parsed.root.Line, "the edit can't be written into this document without changing other data",
+			"Write the maps to be edited in plain block style")
+	}
+	return nil
+}
