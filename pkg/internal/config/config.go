@@ -1,0 +1,131 @@
+// Package config reads the config's three forms: Labels, a ConfigMap and kpt's SetLabels.
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/krm-labels/krm-labels/pkg/internal/finding"
+	"github.com/krm-labels/krm-labels/pkg/internal/manifest"
+	"github.com/krm-labels/krm-labels/pkg/internal/rule"
+)
+
+type header struct {
+	APIVersion string         `yaml:"apiVersion"`
+	Kind       string         `yaml:"kind"`
+	Metadata   *manifest.Node `yaml:"metadata"`
+}
+
+type labelsForm struct {
+	Header header      `yaml:",inline"`
+	Config rule.Config `yaml:",inline"`
+}
+
+type setLabelsForm struct {
+	Header header            `yaml:",inline"`
+	Labels map[string]string `yaml:"labels"`
+}
+
+type configMapForm struct {
+	Header header            `yaml:",inline"`
+	Data   map[string]string `yaml:"data"`
+}
+
+const startWith = "Start it with \"apiVersion: " + rule.APIVersion + "\" and \"kind: " + rule.Kind + "\""
+
+// Parse reads a file that holds one config. The findings are its faults.
+func Parse(name string, data []byte) (rule.Config, []finding.Finding) {
+	var documents []*manifest.Node
+	file, err := manifest.Open(name, data)
+	if err == nil {
+		documents, err = file.Documents()
+	}
+	if err == nil && len(documents) != 1 {
+		err = finding.NewFault(finding.Finding{
+			File: name, Message: fmt.Sprintf("a config is one document, and this has %d", len(documents)),
+			Fix: "Put all rules under one labels: list",
+		})
+	}
+	if err != nil {
+		return rule.Config{}, []finding.Finding{finding.Of(err)}
+	}
+	config, faults := Decode(documents[0], false)
+	for i := range faults {
+		faults[i].File = name
+	}
+	return config, faults
+}
+
+// Decode reads a parsed config. Under kustomize a number is no longer the text that was typed,
+// which numbersRewritten says.
+func Decode(n *manifest.Node, numbersRewritten bool) (rule.Config, []finding.Finding) {
+	d := &decoder{numbersRewritten: numbersRewritten, lines: map[string]int{}}
+	var config rule.Config
+	// pairsField is where the short forms keep the pairs of their one rule.
+	pairsField := ""
+	switch form := manifest.Text(n, "apiVersion") + " " + manifest.Text(n, "kind"); form {
+	case rule.APIVersion + " " + rule.Kind:
+		var read labelsForm
+		d.decode(n, "", reflect.ValueOf(&read).Elem())
+		config = read.Config
+	case "fn.kpt.dev/v1alpha1 SetLabels":
+		var read setLabelsForm
+		d.decode(n, "", reflect.ValueOf(&read).Elem())
+		config.Labels = []rule.Rule{{Pairs: read.Labels, IncludeSelectors: true, IncludeVolumeClaimTemplates: true}}
+		pairsField = "labels"
+	case "v1 ConfigMap":
+		var read configMapForm
+		d.decode(n, "", reflect.ValueOf(&read).Elem())
+		config.Labels = []rule.Rule{d.configMapRule(read.Data)}
+		config, pairsField = rule.FromConfigMap(config, manifest.Text(n, "metadata", "name"), read.Data), "data"
+	case " ":
+		d.fault(n.Line, "", "the config has no apiVersion and kind", startWith)
+	default:
+		d.fault(n.Line, "", fmt.Sprintf("%q is no config of this function", strings.TrimSpace(form)),
+			startWith+", or give a v1 ConfigMap or kpt's SetLabels")
+	}
+	if len(d.faults) > 0 {
+		return rule.Config{}, d.faults
+	}
+	faults := rule.Validate(config)
+	for i := range faults {
+		f := &faults[i]
+		f.Field = cmp.Or(pairsField, f.Field)
+		holder := f.Field[:max(strings.LastIndex(f.Field, "."), 0)]
+		f.Line = cmp.Or(d.lines[f.Field+"."+f.Key], d.lines[f.Field], d.lines[holder])
+	}
+	if len(faults) > 0 {
+		return rule.Config{}, faults
+	}
+	return config, nil
+}
+
+var switchLike = regexp.MustCompile(`^[iI]nclude[A-Z]|^(?i:include[-_]?(metadata|selectors?|templates?|volume[-_]?claim[-_]?templates?))$`)
+
+// configMapRule tells the switches from the pairs, which share one key space.
+func (d *decoder) configMapRule(data map[string]string) rule.Rule {
+	r := rule.Rule{Pairs: map[string]string{}}
+	switches := map[string]func(bool){
+		"includeMetadata":             func(on bool) { r.IncludeMetadata = &on },
+		"includeSelectors":            func(on bool) { r.IncludeSelectors = on },
+		"includeTemplates":            func(on bool) { r.IncludeTemplates = &on },
+		"includeVolumeClaimTemplates": func(on bool) { r.IncludeVolumeClaimTemplates = on },
+	}
+	for _, key := range slices.Sorted(maps.Keys(data)) {
+		field := "data." + key
+		switch set := switches[key]; {
+		case set != nil:
+			set(d.boolean(data[key], d.lines[field], field))
+		case switchLike.MatchString(key):
+			d.fault(d.lines[field], field, "unknown switch "+key, rule.Suggest(key, slices.Sorted(maps.Keys(switches))))
+		default:
+			r.Pairs[key] = data[key]
+		}
+	}
+	return r
+}

@@ -1,0 +1,122 @@
+package config
+
+import (
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/krm-labels/krm-labels/pkg/internal/finding"
+	"github.com/krm-labels/krm-labels/pkg/internal/manifest"
+	"github.com/krm-labels/krm-labels/pkg/internal/rule"
+)
+
+// decoder fills the config's types by their yaml tags. The YAML library's own decoder would
+// turn 1.10 into 1.1 and a null into "", and knows neither paths nor near names.
+type decoder struct {
+	numbersRewritten bool
+	// lines has the line of each field, for the faults that validation finds later.
+	lines  map[string]int
+	faults []finding.Finding
+}
+
+func (d *decoder) fault(line int, field, message, fix string) {
+	d.faults = append(d.faults, finding.Finding{Severity: finding.Error, Line: line, Field: field, Message: message, Fix: fix})
+}
+
+func (d *decoder) decode(n *manifest.Node, field string, into reflect.Value) {
+	n = manifest.Get(n)
+	wrongShape := func(want, fix string) {
+		d.fault(n.Line, field, "want "+want+", got "+manifest.Describe(n), fix)
+	}
+	isScalar := !manifest.IsMap(n) && !manifest.IsList(n) && !manifest.IsNull(n)
+	switch kind := into.Kind(); {
+	case into.Type() == reflect.TypeFor[*manifest.Node]():
+		into.Set(reflect.ValueOf(n))
+	case kind == reflect.Pointer:
+		into.Set(reflect.New(into.Type().Elem()))
+		d.decode(n, field, into.Elem())
+	case kind == reflect.Bool && isScalar:
+		into.SetBool(d.boolean(n.Value, n.Line, field))
+	case kind == reflect.Bool:
+		wrongShape("true or false", "")
+	case kind == reflect.String && isScalar:
+		if d.numbersRewritten && manifest.TypeOf(n) == manifest.Number {
+			d.fault(n.Line, field, "kustomize rewrites a number before a function sees it (1.10 arrives as 1.1), and this one arrived as "+n.Value,
+				"Quote it")
+		}
+		into.SetString(n.Value)
+	case kind == reflect.String && manifest.IsNull(n):
+		wrongShape("a value", `Write "" for an empty one; to take a key out, list it under remove:`)
+	case kind == reflect.String:
+		wrongShape("a single value", "Quote it if it is text")
+	case manifest.IsNull(n) && kind != reflect.Struct:
+	case kind == reflect.Slice && manifest.IsList(n):
+		into.Set(reflect.MakeSlice(into.Type(), len(n.Content), len(n.Content)))
+		for i, item := range n.Content {
+			element := fmt.Sprintf("%s[%d]", field, i)
+			d.lines[element] = item.Line
+			d.decode(item, element, into.Index(i))
+		}
+	case kind == reflect.Slice && into.Type().Elem() == reflect.TypeFor[rule.Rule]():
+		wrongShape("a list of rules", "Write \"- pairs:\" and put the keys under it")
+	case kind == reflect.Slice:
+		wrongShape("a list", "Start each entry with \"- \"")
+	case !manifest.IsMap(n):
+		wrongShape("a map", "")
+	default:
+		d.decodeMap(n, field, into)
+	}
+}
+
+func (d *decoder) boolean(text string, line int, field string) bool {
+	on, ok := manifest.ParseBool(text)
+	if !ok {
+		d.fault(line, field, fmt.Sprintf("want true or false, got %.40q", text), "")
+	}
+	return on
+}
+
+// decodeMap fills a Go map or struct.
+func (d *decoder) decodeMap(n *manifest.Node, field string, into reflect.Value) {
+	var known map[string]reflect.Value
+	if into.Kind() == reflect.Map {
+		into.Set(reflect.MakeMap(into.Type()))
+	} else {
+		known = fieldsOf(into)
+	}
+	for _, entry := range manifest.Entries(n) {
+		key, line := entry.Key.Value, entry.Key.Line
+		path := strings.TrimPrefix(field+"."+key, ".")
+		d.lines[path] = line
+		target, isKnown := known[key]
+		switch {
+		case entry.Repeated:
+			d.fault(line, path, "the key is given twice", "Keep one")
+		case known == nil:
+			value := reflect.New(into.Type().Elem()).Elem()
+			d.decode(entry.Value, path, value)
+			into.SetMapIndex(reflect.ValueOf(key), value)
+		case isKnown:
+			d.decode(entry.Value, path, target)
+		case into.Type() == reflect.TypeFor[labelsForm]() && fieldsOf(reflect.ValueOf(rule.Rule{}))[key].IsValid():
+			d.fault(line, path, key+" is a field of a rule", "Put it in an entry under labels:")
+		default:
+			d.fault(line, field, fmt.Sprintf("unknown field %.80q", key), rule.Suggest(key, slices.Sorted(maps.Keys(known))))
+		}
+	}
+}
+
+func fieldsOf(structure reflect.Value) map[string]reflect.Value {
+	fields := map[string]reflect.Value{}
+	for field, value := range structure.Fields() {
+		name, options, _ := strings.Cut(field.Tag.Get("yaml"), ",")
+		if strings.Contains(options, "inline") {
+			maps.Copy(fields, fieldsOf(value))
+		} else if name != "" {
+			fields[name] = value
+		}
+	}
+	return fields
+}

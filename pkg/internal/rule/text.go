@@ -1,0 +1,106 @@
+package rule
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+	"k8s.io/apimachinery/pkg/api/validate/content"
+)
+
+var (
+	placeholder  = regexp.MustCompile(`\$\{[^{}]+\}|\$\([^()]+\)`)
+	illegalValue = regexp.MustCompile(`[^A-Za-z0-9_.-]`)
+)
+
+// HasPlaceholder reports whether value holds a ${VAR} or $(VAR) for a later tool to fill in.
+func HasPlaceholder(value string) bool {
+	return strings.Contains(value, "$") && placeholder.MatchString(value)
+}
+
+// KeyProblem says why the API server refuses key, or returns "".
+func KeyProblem(key string, ofAnnotation bool) string {
+	if ofAnnotation {
+		key = strings.ToLower(key)
+	}
+	if len(content.IsLabelKey(key)) == 0 {
+		return ""
+	}
+	return "a key is an optional DNS name and '/', then at most 63 letters, digits, '-', '_' or '.', " +
+		"with a letter or digit at both ends"
+}
+
+// ValueProblem says why the API server refuses a label's value, or returns "".
+func ValueProblem(value string) string {
+	switch {
+	case len(content.IsLabelValue(value)) == 0 || HasPlaceholder(value):
+		return ""
+	case illegalValue.MatchString(value):
+		return "a value holds only letters, digits, '-', '_' and '.'"
+	case len(value) > content.LabelValueMaxLength:
+		return fmt.Sprintf("it has %d characters and the limit is %d", len(value), content.LabelValueMaxLength)
+	}
+	return "a value starts and ends with a letter or digit"
+}
+
+// Sanitize makes a label's value legal.
+func Sanitize(value string) string {
+	if HasPlaceholder(value) {
+		return value
+	}
+	value = illegalValue.ReplaceAllString(value, "_")
+	return strings.Trim(value[:min(len(value), content.LabelValueMaxLength)], "_.-")
+}
+
+// Patterns matches keys against the entries of a remove list.
+type Patterns struct {
+	exact map[string]bool
+	wild  *regexp.Regexp
+}
+
+// NewPatterns takes keys in which * stands for any text, '/' included.
+func NewPatterns(patterns []string) Patterns {
+	p := Patterns{exact: map[string]bool{}}
+	var wild []string
+	for _, pattern := range patterns {
+		if strings.Contains(pattern, "*") {
+			wild = append(wild, strings.ReplaceAll(regexp.QuoteMeta(pattern), `\*`, ".*"))
+		} else {
+			p.exact[pattern] = true
+		}
+	}
+	if len(wild) > 0 {
+		p.wild = regexp.MustCompile("(?s)^(?:" + strings.Join(wild, "|") + ")$")
+	}
+	return p
+}
+
+// Match reports whether any of the patterns matches key.
+func (p Patterns) Match(key string) bool {
+	return p.exact[key] || p.wild != nil && p.wild.MatchString(key)
+}
+
+var runnerAnnotations = NewPatterns([]string{
+	"internal.config.kubernetes.io/*", "internal.config.k8s.io/*", "internal.kpt.dev/*",
+	"kustomize.config.k8s.io/*", "postrenderer.helm.sh/*",
+	"config.k8s.io/id", "config.kubernetes.io/index", "config.kubernetes.io/path",
+	"config.kubernetes.io/origin", "alpha.config.kubernetes.io/transformations",
+})
+
+// IsRunnerAnnotation reports whether kustomize, kpt or Helm adds the annotation for itself.
+// Without these, files are renamed and generated names lose their hash.
+func IsRunnerAnnotation(key string) bool { return runnerAnnotations.Match(key) }
+
+// Suggest returns a sentence with the known name that is nearest to a wrong one.
+func Suggest(wrong string, known []string) string {
+	distance := func(name string) int {
+		return levenshtein.ComputeDistance(strings.ToLower(wrong[:min(len(wrong), 100)]), strings.ToLower(name))
+	}
+	nearest := slices.MinFunc(known, func(a, b string) int { return distance(a) - distance(b) })
+	if 2*distance(nearest) <= max(len(nearest), len(wrong)) {
+		return "Did you mean " + nearest + "?"
+	}
+	return "The nearest is " + nearest + "; use one of " + strings.Join(known, ", ")
+}
