@@ -1,0 +1,102 @@
+// Package check turns the Before and After of places into findings. It does no I/O.
+package check
+
+import (
+	"github.com/krm-labels/krm-labels/pkg/internal/baseline"
+	"github.com/krm-labels/krm-labels/pkg/internal/finding"
+	"github.com/krm-labels/krm-labels/pkg/internal/match"
+	"github.com/krm-labels/krm-labels/pkg/internal/place"
+)
+
+// Options says what to keep of the findings.
+type Options struct {
+	// Verbose gives each info a finding of its own instead of a total.
+	Verbose bool
+	// Ignores reports whether a warning that comes of the key at a place is to be dropped.
+	Ignores func(code string, at *place.Place, key string) bool
+}
+
+// checker holds one pass over the objects.
+type checker struct {
+	report
+	objects       []*place.Object
+	before, after *match.Index
+	// standing also reports what was there already, and not only what a change caused.
+	standing bool
+	// The same few pairs and keys come again and again, so their verdicts are remembered.
+	legal       map[place.Pair]bool
+	releaseKeys map[string]bool
+}
+
+func newChecker(objects []*place.Object, options Options, standing bool) *checker {
+	return &checker{
+		report:  report{Options: options, totals: map[string]int{}},
+		objects: objects, standing: standing, legal: map[place.Pair]bool{}, releaseKeys: map[string]bool{},
+		before: match.NewIndex(objects, match.Before), after: match.NewIndex(objects, match.After),
+	}
+}
+
+// Transformed reports what the rules caused. unmatched names the target lists that matched nothing.
+func Transformed(objects []*place.Object, unmatched []string, options Options) []finding.Finding {
+	c := newChecker(objects, options, false)
+	for _, field := range unmatched {
+		f := finding.Finding{Code: finding.NoTarget, Severity: finding.Warning, Field: field}
+		c.add(f, "the rule's targets match no object", "Check their spelling; each field is a regular expression that must match whole")
+	}
+	for _, o := range objects {
+		c.shapes(o)
+		for _, p := range o.Places {
+			c.values(p)
+			c.flaws(p)
+			c.ownSelector(p)
+			c.lockedChanges(p)
+			c.work(p)
+		}
+	}
+	c.servicesWithoutSelector()
+	c.relations()
+	return c.done()
+}
+
+// Standing reports what holds in the objects, and what an apply over their twins would do.
+func Standing(objects []*place.Object, twins []baseline.Twins, options Options) []finding.Finding {
+	c := newChecker(objects, options, true)
+	differing := c.updates(twins)
+	for _, o := range objects {
+		c.shapes(o)
+		for _, p := range o.Places {
+			c.values(p)
+			c.flaws(p)
+			c.ownSelector(p)
+			c.inference(p)
+			if _, reported := differing[p]; !reported {
+				c.lockedKeys(p)
+			}
+		}
+	}
+	c.overlaps()
+	for _, pair := range twins {
+		pair.Rewind()
+	}
+	c.strandedSelectors(differing)
+	c.relations()
+	return c.done()
+}
+
+// Pinned reports what putting places back did.
+func Pinned(objects []*place.Object, options Options) []finding.Finding {
+	c := newChecker(objects, options, false)
+	for _, o := range objects {
+		for _, p := range o.Places {
+			c.work(p)
+		}
+	}
+	c.relations()
+	return c.done()
+}
+
+// relations judges how objects bear on each other.
+func (c *checker) relations() {
+	c.selections()
+	c.webhooks()
+}

@@ -1,0 +1,95 @@
+package plan
+
+import (
+	"github.com/krm-labels/krm-labels/pkg/internal/manifest"
+	"github.com/krm-labels/krm-labels/pkg/internal/place"
+)
+
+// Edits returns what turns the places of o from Before into After.
+func Edits(o *place.Object) []manifest.Edit {
+	var edits []manifest.Edit
+	for _, p := range o.Places {
+		if p.Edited() {
+			edits = appendEdits(edits, p)
+		}
+	}
+	return edits
+}
+
+func appendEdits(edits []manifest.Edit, p *place.Place) []manifest.Edit {
+	if p.IsLabelSelector() {
+		selector := p.Path.Parent()
+		whole := manifest.Edit{Path: selector.Parent(), Key: selector.Last()}
+		switch isElement := selector[len(selector)-1].IsElement; {
+		case !p.After.Exists() && !isElement:
+			whole.Op = manifest.Remove
+			return append(edits, whole)
+		case !p.Before.Exists() && !isElement:
+			whole.Op, whole.Value = manifest.Set, selectorNode(p.After)
+			return append(edits, whole)
+		case !p.Before.SameExpressions(p.After):
+			edit := manifest.Edit{Path: selector, Op: manifest.Remove, Key: "matchExpressions"}
+			if len(p.After.Expressions()) > 0 {
+				edit.Op, edit.Value = manifest.Set, expressionsNode(p.After)
+			}
+			edits = append(edits, edit)
+		}
+	}
+	set := func(key, value string) manifest.Edit {
+		return manifest.Edit{Path: p.Path, Op: manifest.Set, Key: key, Value: manifest.NewString(value)}
+	}
+	for c := range p.Changes() {
+		if c.Has {
+			edits = append(edits, set(c.Key, c.New))
+		} else {
+			edits = append(edits, manifest.Edit{Path: p.Path, Op: manifest.Remove, Key: c.Key, Prune: p.Prunable()})
+		}
+	}
+	for _, flaw := range p.Flaws {
+		value, stays := p.After.Pairs.Lookup(flaw.Key)
+		onlyKeyQuoted := flaw.ValueType == manifest.String || flaw.ValueType == manifest.Null
+		switch {
+		case !stays || value != p.Before.Pairs.Get(flaw.Key):
+		case flaw.Rewritten() && (flaw.Overwritten || !onlyKeyQuoted):
+			edits = append(edits, set(flaw.Key, value))
+		case flaw.Quoted || flaw.Repeated:
+			edits = append(edits, manifest.Edit{Path: p.Path, Op: manifest.Tidy, Key: flaw.Key})
+		}
+	}
+	return edits
+}
+
+func pairsNode(pairs place.Set) *manifest.Node {
+	n := manifest.NewMap()
+	for _, pair := range pairs {
+		n.Content = append(n.Content, manifest.NewString(pair.Key), manifest.NewString(pair.Value))
+	}
+	return n
+}
+
+func selectorNode(s place.State) *manifest.Node {
+	n := manifest.NewMap()
+	if len(s.Pairs) > 0 {
+		n.Content = append(n.Content, manifest.NewString("matchLabels"), pairsNode(s.Pairs))
+	}
+	if len(s.Expressions()) > 0 {
+		n.Content = append(n.Content, manifest.NewString("matchExpressions"), expressionsNode(s))
+	}
+	return n
+}
+
+func expressionsNode(s place.State) *manifest.Node {
+	list := manifest.NewList()
+	for _, e := range s.Expressions() {
+		n := pairsNode(place.Set{{Key: "key", Value: e.Key}, {Key: "operator", Value: e.Operator}})
+		if len(e.Values) > 0 {
+			values := manifest.NewList()
+			for _, value := range e.Values {
+				values.Content = append(values.Content, manifest.NewString(value))
+			}
+			n.Content = append(n.Content, manifest.NewString("values"), values)
+		}
+		list.Content = append(list.Content, n)
+	}
+	return list
+}

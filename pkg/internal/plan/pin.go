@@ -1,0 +1,73 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/krm-labels/krm-labels/pkg/internal/baseline"
+	"github.com/krm-labels/krm-labels/pkg/internal/place"
+)
+
+// Pin puts the locked places of the objects back as their live twins have them.
+func Pin(objects []*place.Object, twins []baseline.Twins) {
+	for _, pair := range twins {
+		for _, d := range pair.Differences() {
+			// What exists on one side only is no matter of labels.
+			if d.Old != nil && d.New != nil {
+				d.New.After = d.Live
+			}
+		}
+		restoreTemplates(pair)
+	}
+	f := newFollower(objects)
+	changeSelectors(objects, func(p *place.Place) []place.Change {
+		if p.Lock != place.Open {
+			return nil
+		}
+		return f.repin(p)
+	})
+}
+
+// restoreTemplates puts back the template labels that a pinned selector needs, and no others.
+func restoreTemplates(pair baseline.Twins) {
+	for _, selector := range pair.New.Places {
+		if selector.Role != place.OwnSelector || !selector.Changed() {
+			continue
+		}
+		for _, template := range selector.Templates {
+			old := pair.OldPlace(template)
+			if old == nil {
+				continue
+			}
+			var changes []place.Change
+			for _, key := range selector.After.Unmet(template.After.Pairs) {
+				value, has := old.Before.Pairs.Lookup(key)
+				changes = append(changes, place.Change{Key: key, New: value, Has: has})
+			}
+			template.After.Pairs = template.After.Pairs.Changed(changes)
+		}
+	}
+}
+
+// repin keeps a referring selector on its pods. It takes a key's new value where they agree on
+// one, and otherwise does without the key, as long as something is left to select by.
+func (f *follower) repin(p *place.Place) []place.Change {
+	pods, reason := f.podsOf(p)
+	if reason != "" {
+		return nil
+	}
+	var changes []place.Change
+	for _, pair := range p.Before.Pairs {
+		if f.allHave(pods, place.Change{Key: pair.Key, New: pair.Value, Has: true}) {
+			continue
+		}
+		c := place.Change{Key: pair.Key}
+		if c.New, c.Has = pods.Places[0].After.Pairs.Lookup(pair.Key); !f.allHave(pods, c) {
+			c.New, c.Has = "", false
+		}
+		changes = append(changes, c)
+	}
+	if len(changes) == len(p.Before.Keys()) && !slices.ContainsFunc(changes, func(c place.Change) bool { return c.Has }) {
+		return nil
+	}
+	return changes
+}

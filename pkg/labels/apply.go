@@ -1,0 +1,86 @@
+package labels
+
+import (
+	"slices"
+
+	"github.com/krm-labels/krm-labels/pkg/internal/check"
+	"github.com/krm-labels/krm-labels/pkg/internal/manifest"
+	"github.com/krm-labels/krm-labels/pkg/internal/place"
+	"github.com/krm-labels/krm-labels/pkg/internal/plan"
+	"github.com/krm-labels/krm-labels/pkg/internal/rule"
+)
+
+// Apply runs the config on the files, which are one input: a selector in one file follows the
+// pods in another. It fails if the result would be invalid, or on a warning under Strict.
+func Apply(c Config, files []File, options Options) (*Result, error) {
+	if err := configError(rule.Validate(c)); err != nil {
+		return nil, err
+	}
+	if rule.DoesNothing(c) {
+		return nil, configError([]Finding{{
+			Severity: SeverityError, Message: "the config has nothing to do",
+			Fix: "Give a rule with pairs, remove or fromAnnotations, and leave one of its switches on",
+		}})
+	}
+	rules := plan.New(c)
+	// An object's own edits are spliced while its tree is at hand, which spares a second parse.
+	in, err := read(files, c, func(o *place.Object) {
+		rules.Apply(o)
+		o.Source.SetEdits(plan.Edits(o))
+	})
+	if err != nil {
+		return nil, err
+	}
+	followed := plan.Follow(in.objects)
+	findings, failed := judge(check.Transformed(in.objects, rules.UnmatchedTargets(in.objects),
+		check.Options{Verbose: options.Verbose, Ignores: rules.Ignores}), c)
+	if failed {
+		return nil, &Error{Findings: findings}
+	}
+	if err := in.write(followed); err != nil {
+		return nil, err
+	}
+	return &Result{Report: Report{Findings: findings, Objects: len(in.objects)}, files: in.files}, nil
+}
+
+// input is files and the objects in them that reach a cluster.
+type input struct {
+	files   []*manifest.File
+	objects []*place.Object
+}
+
+// read calls visit, unless it is nil, for each object and from several goroutines.
+func read(files []File, c Config, visit func(*place.Object)) (input, error) {
+	var in input
+	for _, file := range files {
+		opened, err := manifest.Open(file.Name, file.Data)
+		if err != nil {
+			return in, inputError(err)
+		}
+		in.files = append(in.files, opened)
+	}
+	table := place.NewTable(c)
+	objects, err := manifest.Scan(in.files, func(source *manifest.Object, n *manifest.Node) *place.Object {
+		o := table.Read(source, n)
+		if o != nil && visit != nil {
+			visit(o)
+		}
+		return o
+	})
+	if err != nil {
+		return in, inputError(err)
+	}
+	in.objects = slices.DeleteFunc(objects, func(o *place.Object) bool { return o == nil })
+	return in, nil
+}
+
+// write splices the edits of objects that changed after they were read.
+func (in input) write(changed []*place.Object) error {
+	for _, o := range changed {
+		o.Source.SetEdits(plan.Edits(o))
+	}
+	if err := manifest.Flush(in.files); err != nil {
+		return inputError(err)
+	}
+	return nil
+}

@@ -1,0 +1,51 @@
+package labels
+
+import (
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+
+	"github.com/krm-labels/krm-labels/pkg/internal/config"
+	"github.com/krm-labels/krm-labels/pkg/internal/manifest"
+	"github.com/krm-labels/krm-labels/pkg/internal/place"
+)
+
+// ResourceList is what the input of a KRM function holds besides its items. Those need nothing
+// special: to Apply, Check and Pin a ResourceList is a list like any other.
+type ResourceList struct {
+	list *manifest.ResourceList
+}
+
+// OpenResourceList returns nil when data is anything else.
+func OpenResourceList(data []byte) *ResourceList {
+	if list := manifest.OpenResourceList(data); list != nil {
+		return &ResourceList{list}
+	}
+	return nil
+}
+
+// FromKpt reports whether kpt is the runner.
+func (l *ResourceList) FromKpt() bool { return place.RunnerOf(l.list.FirstItem) == place.Kpt }
+
+// Config reads the functionConfig. A list that has none gives an empty config.
+func (l *ResourceList) Config() (Config, error) {
+	if manifest.IsNull(l.list.FunctionConfig) {
+		return Config{}, nil
+	}
+	runner := place.RunnerOf(l.list.FirstItem)
+	parsed, faults := config.Decode(l.list.FunctionConfig, runner == place.Kustomize)
+	for i := range faults {
+		// The user never sees a runner's ResourceList, so its lines would mislead.
+		if runner != place.NoRunner {
+			faults[i].Line = 0
+		}
+	}
+	return parsed, configError(faults)
+}
+
+// AddResults returns the ResourceList in data with more results, and every other byte as it was.
+func AddResults(data []byte, results []*yaml.Node) ([]byte, error) {
+	out, err := manifest.AddResults(data, results)
+	if err != nil {
+		return nil, inputError(err)
+	}
+	return out, nil
+}

@@ -1,0 +1,44 @@
+package labels
+
+import (
+	"github.com/krm-labels/krm-labels/pkg/internal/manifest"
+	"github.com/krm-labels/krm-labels/pkg/internal/place"
+	"github.com/krm-labels/krm-labels/pkg/internal/plan"
+)
+
+// Report is what a run found.
+type Report struct {
+	// Findings has errors first, then warnings, then infos.
+	Findings []Finding
+	// Objects counts the objects of the input, less those that never reach a cluster.
+	Objects int
+	// Compared counts those of them that the baseline has too.
+	Compared int
+}
+
+// Result is the output of a run that succeeded. Its methods take the index of an input file.
+type Result struct {
+	Report
+	files []*manifest.File
+}
+
+// Changed reports whether the i-th file has edits.
+func (r *Result) Changed(i int) bool { return r.files[i].Changed() }
+
+// File returns the i-th file with its edits, in the encoding that it came in.
+func (r *Result) File(i int) []byte { return r.files[i].Bytes() }
+
+// Diff returns the edits of the i-th file as a unified diff, which shows no Secret's data.
+func (r *Result) Diff(i int) string { return r.files[i].Diff() }
+
+// Stream returns all files as one. A single file is as File gives it; several are joined in UTF-8.
+func (r *Result) Stream() []byte { return manifest.Join(r.files) }
+
+// Pinned is the output of Pin.
+type Pinned struct {
+	Result
+	objects []*place.Object
+}
+
+// Patches returns the same edits as the patches: field of a kustomization.
+func (p *Pinned) Patches() []byte { return plan.Patches(p.objects) }

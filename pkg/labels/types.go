@@ -1,0 +1,102 @@
+package labels
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/krm-labels/krm-labels/pkg/internal/config"
+	"github.com/krm-labels/krm-labels/pkg/internal/finding"
+	"github.com/krm-labels/krm-labels/pkg/internal/rule"
+)
+
+type (
+	// Config is a krm-labels/v1 config: Labels and Annotations (rules, in order), Places, Strict
+	// and Ignore. Its fields and those of Rule and Place are the ones of docs/config.md.
+	Config = rule.Config
+	// Rule is one set of changes and the places that get it. IncludeMetadata, IncludeTemplates
+	// and Overwrite are pointers, which are nil for their default.
+	Rule = rule.Rule
+	// Place teaches where a kind keeps one map of labels.
+	Place = rule.Place
+
+	// Finding is one thing that a run has to say: a Code, a Severity, an Object, a Field, a Message
+	// and a Fix, with File and Line where they are known. docs/findings.md lists the codes.
+	Finding = finding.Finding
+	// Object names the object of a Finding by APIVersion, Kind, Namespace and Name.
+	Object = finding.Object
+	// Severity says whether a Finding fails a run.
+	Severity = finding.Severity
+)
+
+// An error always fails a run, a warning does under Config.Strict, and an info never.
+const (
+	SeverityError   = finding.Error
+	SeverityWarning = finding.Warning
+	SeverityInfo    = finding.Info
+)
+
+// File is YAML documents or JSON objects, in UTF-8 or UTF-16. Lists are opened.
+type File struct {
+	// Name appears in findings, and may be empty.
+	Name string
+	Data []byte
+}
+
+// Options are the settings of a run that are no part of its config.
+type Options struct {
+	// Verbose gives each info a finding of its own. Without it, each code has one total.
+	Verbose bool
+	// Namespace is that of objects that name none, for Check and Pin.
+	Namespace string
+}
+
+// Error is the type of every error here. A run that fails gives no output.
+type Error struct {
+	// Findings has the cause, and whatever else the run found.
+	Findings []Finding
+	// InConfig is set when the fault is the config's, not the manifests'.
+	InConfig bool
+}
+
+// Error lists the errors and warnings, one on a line.
+func (e *Error) Error() string {
+	var lines []string
+	for _, f := range e.Findings {
+		if f.Severity != SeverityInfo {
+			lines = append(lines, f.String())
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+// ParseConfig reads a Labels config, a ConfigMap or kpt's SetLabels.
+func ParseConfig(file File) (Config, error) {
+	parsed, faults := config.Parse(file.Name, file.Data)
+	return parsed, configError(faults)
+}
+
+func configError(faults []Finding) error {
+	if len(faults) == 0 {
+		return nil
+	}
+	return &Error{Findings: escaped(faults), InConfig: true}
+}
+
+func inputError(err error) error {
+	return &Error{Findings: escaped([]Finding{finding.Of(err)})}
+}
+
+func escaped(findings []Finding) []Finding {
+	for i, f := range findings {
+		findings[i] = finding.Escaped(f)
+	}
+	return findings
+}
+
+// judge drops what the config ignores, puts errors first and reports whether the run fails.
+func judge(findings []Finding, c Config) (kept []Finding, failed bool) {
+	kept = slices.DeleteFunc(findings, func(f Finding) bool { return slices.Contains(c.Ignore, f.Code) })
+	order := []Severity{SeverityError, SeverityWarning, SeverityInfo}
+	slices.SortStableFunc(kept, func(a, b Finding) int { return slices.Index(order, a.Severity) - slices.Index(order, b.Severity) })
+	return escaped(kept), len(kept) > 0 && (kept[0].Severity == SeverityError || c.Strict && kept[0].Severity == SeverityWarning)
+}
