@@ -4,13 +4,21 @@ package main
 import (
 	"os"
 	"runtime"
+	"runtime/debug"
 )
 
-// Parsing makes much garbage and keeps little, so with a small heap the collector would run all
-// the time. This block counts as live and spaces the runs out; it is never touched, so it takes no memory.
-const heapFloor = 20 << 20
+// Parsing makes much garbage and keeps little, so on a small heap the collector would run all the
+// time. The floor counts as live and spaces its runs out, and is never touched, so it takes no
+// memory. A large heap in turn may grow less than Go would let it.
+const (
+	heapFloor         = 28 << 20
+	heapGrowthPercent = 70
+)
 
 func main() {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(heapGrowthPercent)
+	}
 	floor := make([]byte, heapFloor)
 	code := run(os.Args[1:], streams{os.Stdin, os.Stdout, os.Stderr})
 	runtime.KeepAlive(floor)

@@ -26,7 +26,7 @@ func Apply(c Config, files []File, options Options) (*Result, error) {
 	// An object's own edits are spliced while its tree is at hand, which spares a second parse.
 	in, err := read(files, c, func(o *place.Object) {
 		rules.Apply(o)
-		o.Source.SetEdits(plan.Edits(o))
+		plan.Submit(o)
 	})
 	if err != nil {
 		return nil, err
@@ -77,7 +77,7 @@ func read(files []File, c Config, visit func(*place.Object)) (input, error) {
 // write splices the edits of objects that changed after they were read.
 func (in input) write(changed []*place.Object) error {
 	for _, o := range changed {
-		o.Source.SetEdits(plan.Edits(o))
+		plan.Submit(o)
 	}
 	if err := manifest.Flush(in.files); err != nil {
 		return inputError(err)

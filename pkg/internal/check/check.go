@@ -23,15 +23,18 @@ type checker struct {
 	before, after *match.Index
 	// standing also reports what was there already, and not only what a change caused.
 	standing bool
-	// The same few pairs and keys come again and again, so their verdicts are remembered.
+	// The same pairs, keys and selections come again and again, so conclusions are remembered.
 	legal       map[place.Pair]bool
 	releaseKeys map[string]bool
+	workloads   map[*match.Selection][]*place.Place
+	rivals      map[overlapQuestion][]*place.Place
 }
 
 func newChecker(objects []*place.Object, options Options, standing bool) *checker {
 	return &checker{
 		report:  report{Options: options, totals: map[string]int{}},
 		objects: objects, standing: standing, legal: map[place.Pair]bool{}, releaseKeys: map[string]bool{},
+		workloads: map[*match.Selection][]*place.Place{}, rivals: map[overlapQuestion][]*place.Place{},
 		before: match.NewIndex(objects, match.Before), after: match.NewIndex(objects, match.After),
 	}
 }

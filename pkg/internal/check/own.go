@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/krm-labels/krm-labels/pkg/internal/finding"
-	"github.com/krm-labels/krm-labels/pkg/internal/match"
 	"github.com/krm-labels/krm-labels/pkg/internal/place"
 )
 
@@ -59,7 +58,8 @@ func presenceProblem(p *place.Place) (problem, fix string) {
 		return "a CronJob may not have a selector", "Take it out"
 	case isJob && !o.ManualSelector && !generated:
 		return "a Job may have a selector only with manualSelector: true", "Take it out"
-	case len(p.Templates) == 0:
+	case len(p.Templates) == 0 || len(p.Templates[0].After.Pairs) == 0:
+		// A patch has no template, and a base for commonLabels leaves both labels and selector to it.
 	case isJob && o.ManualSelector && !p.After.Exists(), o.ID.APIVersion == "apps/v1" && p.After.Empty():
 		return "the workload has no selector", "Write one, or let a rule with includeSelectors create it"
 	}
@@ -78,70 +78,4 @@ func (c *checker) mismatchFix(p *place.Place, key string) string {
 		return "Leave the key alone (overwrite: false, or exclude), or change the selector too with includeSelectors"
 	}
 	return "Leave the key alone (overwrite: false, or exclude), or edit the selector's matchExpressions"
-}
-
-// overlaps finds workloads that select each other's pods. With no change to go by, it takes
-// only those in the very same namespace, and not two versions of one object.
-func (c *checker) overlaps() {
-	type question struct {
-		pods      *match.Selection
-		namespace string
-	}
-	answers := map[question][]*place.Place{}
-	for _, o := range c.objects {
-		for _, p := range o.Places {
-			if !isWorkloadSelector(p, p.After) {
-				continue
-			}
-			q := question{c.after.Of(p, p.After), o.ID.Namespace}
-			rivals, known := answers[q]
-			if !known {
-				rivals = slices.DeleteFunc(workloadsAmong(q.pods.Places), func(rival *place.Place) bool {
-					return rival.Object.ID.Namespace != q.namespace
-				})
-				answers[q] = rivals
-			}
-			c.overlap(p, rivals, "also selects")
-		}
-	}
-}
-
-// isWorkloadSelector is false for an object with a controller, such as a Deployment's ReplicaSet.
-func isWorkloadSelector(p *place.Place, state place.State) bool {
-	return p.Role == place.OwnSelector && !p.Inferred && !p.Refers() && !state.Empty() && !p.Object.Controlled
-}
-
-// workloadsAmong keeps one template of each object that has a selector of its own.
-func workloadsAmong(templates []*place.Place) []*place.Place {
-	var kept []*place.Place
-	seen := map[finding.Object]bool{}
-	for _, template := range templates {
-		if id := anyVersion(template.Object); !seen[id] && slices.ContainsFunc(template.Object.Places, func(p *place.Place) bool {
-			return isWorkloadSelector(p, p.After) && slices.Contains(p.Templates, template)
-		}) {
-			seen[id], kept = true, append(kept, template)
-		}
-	}
-	return kept
-}
-
-func anyVersion(o *place.Object) finding.Object {
-	id := o.ID
-	id.APIVersion = o.Group
-	return id
-}
-
-// overlap reports the rivals other than p's own object.
-func (c *checker) overlap(p *place.Place, rivals []*place.Place, verb string) {
-	first := rivals[:min(len(rivals), namesShown+1)]
-	others := slices.DeleteFunc(slices.Clone(first), func(rival *place.Place) bool { return anyVersion(rival.Object) == anyVersion(p.Object) })
-	if len(others) == 0 {
-		return
-	}
-	who := names(others, 0)
-	if len(others) > namesShown || len(rivals) > len(first) {
-		who += " and others"
-	}
-	c.add(p.Finding(finding.SelectorOverlaps), fmt.Sprintf("the selector %s %s the pods of %s", p.After, verb, who),
-		"Give each workload a label of its own, and select by it", changedKeys(p.After.Keys(), append(sample(others), p)...)...)
 }

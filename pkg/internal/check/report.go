@@ -109,17 +109,28 @@ func describe(o *place.Object, c place.Change) string {
 // namesShown bounds the objects that a message names, and so the work for each message.
 const namesShown = 3
 
-func sample(places []*place.Place) []*place.Place { return places[:min(len(places), namesShown)] }
+// firstFew returns the first places that pick takes: as many as are named, and one to say that there are more.
+func firstFew(places []*place.Place, pick func(*place.Place) bool) []*place.Place {
+	var few []*place.Place
+	for _, p := range places {
+		if pick(p) {
+			if few = append(few, p); len(few) > namesShown {
+				break
+			}
+		}
+	}
+	return few
+}
 
-// names lists the objects of the first places, out of a total.
-func names(places []*place.Place, total int) string {
+// names lists the objects of the first places.
+func names(places []*place.Place) string {
 	var list []string
-	for _, p := range sample(places) {
+	for _, p := range places[:min(len(places), namesShown)] {
 		list = append(list, p.Object.ID.String())
 	}
 	text := strings.Join(slices.Compact(list), ", ")
-	if total > len(list) {
-		text += fmt.Sprintf(" and %d more", total-len(list))
+	if len(places) > namesShown {
+		text += " and others"
 	}
 	return text
 }

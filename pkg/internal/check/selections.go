@@ -9,31 +9,15 @@ import (
 	"github.com/krm-labels/krm-labels/pkg/internal/place"
 )
 
-// shift is how a selection changes. Many selectors may share one.
-type shift struct {
-	lost []*place.Place
-	// gained has what belongs to objects that were not selected before, and rivals the workloads among it.
-	gained, rivals []*place.Place
-}
+// shift is the first few of what a selection loses, and of the other objects that it gains.
+// Finding them passes over no more places than the two sides share.
+type shift struct{ lost, gained []*place.Place }
 
-func newShift(before, after *match.Selection) *shift {
-	s := &shift{}
-	stays, wasSelected := map[*place.Place]bool{}, map[*place.Object]bool{}
-	for _, p := range before.Places {
-		wasSelected[p.Object] = true
+func newShift(before, after *match.Selection) shift {
+	return shift{
+		lost:   firstFew(before.Places, func(p *place.Place) bool { return !after.Has(p) }),
+		gained: firstFew(after.Places, func(p *place.Place) bool { return !before.HasObject(p.Object) }),
 	}
-	for _, p := range after.Places {
-		if stays[p] = true; !wasSelected[p.Object] {
-			s.gained = append(s.gained, p)
-		}
-	}
-	for _, p := range before.Places {
-		if !stays[p] {
-			s.lost = append(s.lost, p)
-		}
-	}
-	s.rivals = workloadsAmong(s.gained)
-	return s
 }
 
 // selections finds the selectors that select something else after the change.
@@ -49,7 +33,7 @@ func (c *checker) selections() {
 			}
 		}
 	}
-	shifts := map[[2]*match.Selection]*shift{}
+	shifts := map[[2]*match.Selection]shift{}
 	for _, o := range c.objects {
 		for _, p := range o.Places {
 			if p.Selects == "" || p.Fault != "" || !p.Before.Empty() && p.After.Empty() {
@@ -58,11 +42,17 @@ func (c *checker) selections() {
 			if !p.Changed() && !slices.ContainsFunc(p.After.Keys(), func(key string) bool { return changed[kindKey{p.Selects, key}] }) {
 				continue
 			}
-			sides := [2]*match.Selection{c.before.Of(p, onTemplates(p.Before)), c.after.Of(p, onTemplates(p.After))}
-			if shifts[sides] == nil {
-				shifts[sides] = newShift(sides[0], sides[1])
+			before, after := c.before.Of(p, onTemplates(p.Before)), c.after.Of(p, onTemplates(p.After))
+			if p.Role == place.OwnSelector && !p.Refers() {
+				c.newOverlaps(p, before, after)
+				continue
 			}
-			c.shifted(p, shifts[sides], len(sides[0].Places) > 0)
+			s, known := shifts[[2]*match.Selection{before, after}]
+			if !known {
+				s = newShift(before, after)
+				shifts[[2]*match.Selection{before, after}] = s
+			}
+			c.shifted(p, s, len(before.Places) > 0)
 		}
 	}
 }
@@ -76,15 +66,9 @@ func onTemplates(selector place.State) place.State {
 	return selector
 }
 
-func (c *checker) shifted(p *place.Place, s *shift, selectedAny bool) {
-	if p.Role == place.OwnSelector && !p.Refers() {
-		if !c.standing && isWorkloadSelector(p, p.After) {
-			c.overlap(p, s.rivals, "starts selecting")
-		}
-		return
-	}
+func (c *checker) shifted(p *place.Place, s shift, selectedAny bool) {
 	causes := func(subjects []*place.Place) []cause {
-		return changedKeys(slices.Concat(p.Before.Keys(), p.After.Keys()), append(slices.Clone(sample(subjects)), p)...)
+		return changedKeys(slices.Concat(p.Before.Keys(), p.After.Keys()), append(slices.Clip(subjects), p)...)
 	}
 	whose := ""
 	if p.Selects == place.Pods {
@@ -101,11 +85,11 @@ func (c *checker) shifted(p *place.Place, s *shift, selectedAny bool) {
 			fix = "Let it follow with includeSelectors, or leave the key alone (overwrite: false, or exclude)"
 		}
 		c.add(p.Finding(finding.SelectorLosesPods),
-			fmt.Sprintf("the selector %s stops selecting %s%s", p.After, whose, names(s.lost, len(s.lost))), fix, causes(s.lost)...)
+			fmt.Sprintf("the selector %s stops selecting %s%s", p.After, whose, names(s.lost)), fix, causes(s.lost)...)
 	}
 	if len(s.gained) > 0 && selectedAny && p.Refers() {
 		c.add(p.Finding(finding.SelectorGainsPods),
-			fmt.Sprintf("the selector %s starts selecting %s%s", p.After, whose, names(s.gained, len(s.gained))),
+			fmt.Sprintf("the selector %s starts selecting %s%s", p.After, whose, names(s.gained)),
 			"If that is not meant, select by a label that only the right pods have", causes(s.gained)...)
 	}
 }

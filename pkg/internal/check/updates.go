@@ -125,7 +125,7 @@ func (c *checker) strandedSelectors(differing map[*place.Place]bool) {
 			if len(stranded) > 0 {
 				c.add(p.Finding(finding.SelectorLosesPods),
 					fmt.Sprintf("this update would be accepted while that of %s is refused, which leaves the %s without those pods",
-						names(stranded, len(stranded)), o.ID.Kind),
+						names(stranded), o.ID.Kind),
 					"Apply nothing until the refusal is cured; `krm-labels pin` makes the selector follow")
 			}
 		}

@@ -53,7 +53,11 @@ func (c *checker) values(p *place.Place) {
 		}
 		if problem := c.pairProblem(p, place.Pair{Key: change.Key, Value: change.New}); problem != "" {
 			f, _ := about(p.Finding(finding.InvalidLabel), p.Object, change)
-			c.add(f, problem, "Change it; a rule's sanitize can mend a value's characters and length")
+			fix := "Change it"
+			if !c.standing {
+				fix += "; sanitize can mend a value's characters and length"
+			}
+			c.add(f, problem, fix)
 		}
 	}
 	if size := sizeOf(p.After.Pairs); judged && p.IsAnnotations && size > maxAnnotationBytes {

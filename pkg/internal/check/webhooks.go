@@ -155,7 +155,7 @@ func (c webhookCheck) describeReach(w *place.Webhook) string {
 		if text != "" {
 			text += ", and"
 		}
-		text += " " + verb + " the pods of " + names(pods, len(pods))
+		text += " " + verb + " the pods of " + names(pods)
 	}
 	say("starts seeing", s.gained)
 	say("stops seeing", s.lost)

@@ -6,7 +6,7 @@ type Object struct {
 	piece            *piece
 	// path leads from the root of the piece to the object.
 	path  Path
-	edits []Edit
+	edits func() []Edit
 }
 
 // File returns the name of the object's file.
@@ -18,12 +18,9 @@ func (o *Object) Document() int { return o.piece.document }
 // Line returns the line in the file of one of the object's nodes.
 func (o *Object) Line(n *Node) int { return o.piece.line + n.Line }
 
-// SetEdits replaces the object's edits. During a visit they are spliced from the tree at hand;
-// later they wait for Flush, which parses the piece again.
-func (o *Object) SetEdits(edits []Edit) {
-	o.piece.stale = o.piece.stale || len(edits) > 0 || len(o.piece.splices) > 0
-	o.edits = edits
-}
+// Edit says that the object has edits, which are asked for each time its piece is written.
+// During a visit that is done from the tree at hand; later it waits for Flush, which parses again.
+func (o *Object) Edit(edits func() []Edit) { o.edits, o.piece.stale = edits, true }
 
 // findObjects passes over documents that are no Kubernetes object.
 func (p *piece) findObjects(parsed *tree, found func(*Object, *Node)) error {
@@ -68,17 +65,16 @@ func (p *piece) write(parsed *tree) (err error) {
 	p.stale = false
 	root, prunes := &patch{}, false
 	for _, o := range p.objects {
-		for _, edit := range o.edits {
+		if o.edits == nil {
+			continue
+		}
+		for _, edit := range o.edits() {
 			root.below(o.path).add(edit)
 			prunes = prunes || edit.Prune > 0
 		}
 	}
 	if prunes {
 		root.prune(parsed.root)
-	}
-	// Edits are kept only so that those of a neighbour in the piece can be replaced.
-	if len(p.objects) == 1 {
-		p.objects[0].edits = nil
 	}
 	var ok bool
 	if p.splices, ok = spliceInto(parsed, root, p.file.lineEnd(parsed.text), false); !ok {

@@ -3,6 +3,7 @@
 package match
 
 import (
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,10 +20,6 @@ func Before(p *place.Place) place.State { return p.Before }
 // After reads the result.
 func After(p *place.Place) place.State { return p.After }
 
-// Selection is the label maps that a selector matches. Equal questions get the same pointer,
-// so callers can remember what they conclude from one.
-type Selection struct{ Places []*place.Place }
-
 var nothing = &Selection{}
 
 // Index answers for one side. It is built as it is asked.
@@ -33,17 +30,18 @@ type Index struct {
 	// subjects has the label maps of each kind, and namespaces the labels of each Namespace.
 	subjects   map[string][]*place.Place
 	namespaces map[string]place.Set
-	postings   map[term][]*place.Place
-	built      map[term]bool
+	postings   map[grouping]map[term][]*place.Place
 	answers    map[string]*Selection
 }
 
-// term is what a list of subjects has in common.
-type term struct {
+// grouping is a way to divide the subjects of a kind into lists.
+type grouping struct {
 	kind                        string
 	byNamespace, byKey, byValue bool
-	namespace, key, value       string
 }
+
+// term is what one such list has in common.
+type term struct{ namespace, key, value string }
 
 // NewIndex reads nothing yet.
 func NewIndex(objects []*place.Object, side Side) *Index { return &Index{side: side, objects: objects} }
@@ -67,7 +65,7 @@ func (x *Index) load() {
 		return
 	}
 	x.subjects, x.namespaces = map[string][]*place.Place{}, map[string]place.Set{}
-	x.postings, x.built, x.answers = map[term][]*place.Place{}, map[term]bool{}, map[string]*Selection{}
+	x.postings, x.answers = map[grouping]map[term][]*place.Place{}, map[string]*Selection{}
 	for _, o := range x.objects {
 		if o.Is("", "Namespace") {
 			x.namespaces[o.ID.Name] = x.side(o.Labels()).Pairs
@@ -134,72 +132,76 @@ func (x *Index) mayLieIn(namespace string, scope *place.Scope) bool {
 
 // candidates returns disjoint lists that hold every match: those of the selector's rarest requirement.
 func (x *Index) candidates(kind string, selector place.State, scope *place.Scope) [][]*place.Place {
+	byNamespace, namespaces := !scope.Selector.Exists(), []string{""}
+	if byNamespace {
+		namespaces = slices.Compact(append(namespaces, scope.Names...))
+	}
 	var best [][]*place.Place
-	fewest := -1
-	consider := func(t term, values ...string) {
-		t.kind, t.byNamespace = kind, !scope.Selector.Exists()
-		namespaces := []string{""}
-		if t.byNamespace {
-			namespaces = slices.Compact(append(namespaces, scope.Names...))
+	fewest := math.MaxInt
+	consider := func(byKey, byValue bool, key string, values ...string) {
+		if fewest <= 1 {
+			return
 		}
+		postings := x.postingsBy(grouping{kind, byNamespace, byKey, byValue})
 		var lists [][]*place.Place
 		count := 0
-		for _, t.namespace = range namespaces {
-			for _, t.value = range values {
-				lists = append(lists, x.posting(t))
-				count += len(lists[len(lists)-1])
+		for _, namespace := range namespaces {
+			for _, value := range values {
+				if list := postings[term{namespace, key, value}]; list != nil {
+					lists, count = append(lists, list), count+len(list)
+				}
 			}
 		}
-		if fewest < 0 || count < fewest {
+		if count < fewest {
 			best, fewest = lists, count
 		}
 	}
 	for _, pair := range selector.Pairs {
-		consider(term{byKey: true, byValue: true, key: pair.Key}, pair.Value)
+		consider(true, true, pair.Key, pair.Value)
 	}
 	for _, e := range selector.Expressions() {
 		switch e.Operator {
 		case "In":
-			consider(term{byKey: true, byValue: true, key: e.Key}, slices.Compact(slices.Sorted(slices.Values(e.Values)))...)
+			consider(true, true, e.Key, slices.Compact(slices.Sorted(slices.Values(e.Values)))...)
 		case "Exists":
-			consider(term{byKey: true, key: e.Key}, "")
+			consider(true, false, e.Key, "")
 		}
 	}
-	if fewest < 0 {
-		consider(term{}, "")
+	if fewest == math.MaxInt {
+		consider(false, false, "", "")
 	}
 	return best
 }
 
-// posting builds all lists of the term's sort when the first is asked for.
-func (x *Index) posting(wanted term) []*place.Place {
-	sort := term{kind: wanted.kind, byNamespace: wanted.byNamespace, byKey: wanted.byKey, byValue: wanted.byValue}
-	if x.built[sort] {
-		return x.postings[wanted]
+func (x *Index) postingsBy(g grouping) map[term][]*place.Place {
+	if postings, built := x.postings[g]; built {
+		return postings
 	}
-	x.built[sort] = true
-	for _, p := range x.subjects[sort.kind] {
-		t := sort
-		if t.byNamespace {
+	postings := make(map[term][]*place.Place, len(x.subjects[g.kind]))
+	for _, p := range x.subjects[g.kind] {
+		var t term
+		if g.byNamespace {
 			t.namespace = p.Object.ID.Namespace
 		}
-		if !t.byKey {
-			x.postings[t] = append(x.postings[t], p)
+		if !g.byKey {
+			postings[t] = append(postings[t], p)
 			continue
 		}
 		for _, pair := range x.side(p).Pairs {
-			if t.key = pair.Key; t.byValue {
+			if t.key = pair.Key; g.byValue {
 				t.value = pair.Value
 			}
-			x.postings[t] = append(x.postings[t], p)
+			postings[t] = append(postings[t], p)
 		}
 	}
-	return x.postings[wanted]
+	x.postings[g] = postings
+	return postings
 }
 
 // fingerprint is the same only for the same question: every text comes with its length.
 func fingerprint(kind string, selector place.State, scope *place.Scope) string {
 	var out strings.Builder
+	out.Grow(96)
 	write := func(mark byte, texts ...string) {
 		out.WriteByte(mark)
 		for _, text := range texts {

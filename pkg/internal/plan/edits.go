@@ -1,12 +1,21 @@
 package plan
 
 import (
+	"slices"
+
 	"github.com/krm-labels/krm-labels/pkg/internal/manifest"
 	"github.com/krm-labels/krm-labels/pkg/internal/place"
 )
 
-// Edits returns what turns the places of o from Before into After.
-func Edits(o *place.Object) []manifest.Edit {
+// Submit hands the edits of o, if it has any, to its file.
+func Submit(o *place.Object) {
+	if slices.ContainsFunc(o.Places, (*place.Place).Edited) {
+		o.Source.Edit(func() []manifest.Edit { return editsOf(o) })
+	}
+}
+
+// editsOf returns what turns the places of o from Before into After.
+func editsOf(o *place.Object) []manifest.Edit {
 	var edits []manifest.Edit
 	for _, p := range o.Places {
 		if p.Edited() {

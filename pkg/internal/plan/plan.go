@@ -1,7 +1,7 @@
 // Package plan turns rules and places into edits. It does no I/O.
 //
 // A plan works on the places' After states: Apply on one object's own places, and Follow on the
-// selectors that refer to other objects' pods. Edits then reads the edits off Before and After.
+// selectors that refer to other objects' pods. Submit then reads the edits off Before and After.
 package plan
 
 import (

@@ -1,0 +1,119 @@
+package labels_test
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/krm-labels/krm-labels/pkg/labels"
+)
+
+// fleet repeats testdata/app.yaml, with names of its own for each copy, until it has so many objects.
+func fleet(tb testing.TB, objects int) []labels.File {
+	tb.Helper()
+	app, err := os.ReadFile("testdata/app.yaml")
+	if err != nil {
+		tb.Fatal(err)
+	}
+	var out bytes.Buffer
+	for i := range objects / bytes.Count(app, []byte("\nkind:")) {
+		out.Write(bytes.ReplaceAll(app, []byte("shop"), fmt.Appendf(nil, "shop%d", i)))
+	}
+	return []labels.File{{Data: out.Bytes()}}
+}
+
+// wide is a StatefulSet whose selector, template and claim template each hold so many keys.
+func wide(keys int, value string) []labels.File {
+	var pairs strings.Builder
+	for i := range keys {
+		fmt.Fprintf(&pairs, "        key%d: %s\n", i, value)
+	}
+	return files(fmt.Sprintf("apiVersion: apps/v1\nkind: StatefulSet\nmetadata:\n  name: db\nspec:\n"+
+		"  selector:\n      matchLabels:\n%[1]s  template:\n    metadata:\n      labels:\n%[1]s"+
+		"  volumeClaimTemplates:\n  - metadata:\n      labels:\n%[1]s", &pairs))
+}
+
+// bySize runs at two sizes: with linear growth, ns/item is the same for both.
+func bySize(b *testing.B, name string, prepare func(size int) func() error) {
+	b.Helper()
+	for _, size := range []int{1000, 10000} {
+		b.Run(fmt.Sprintf("%s/%d", name, size), func(b *testing.B) {
+			work := prepare(size)
+			b.ReportAllocs()
+			for b.Loop() {
+				if err := work(); err != nil {
+					b.Fatal(err)
+				}
+			}
+			b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*size), "ns/item")
+		})
+	}
+}
+
+func BenchmarkApply(b *testing.B) {
+	pairs := map[string]string{"team": "blue", "release": "r2"}
+	run := func(rule labels.Rule, in []labels.File) func() error {
+		return func() error {
+			result, err := labels.Apply(labels.Config{Labels: []labels.Rule{rule}}, in, labels.Options{})
+			if err == nil {
+				result.Stream()
+			}
+			return err
+		}
+	}
+	bySize(b, "templates", func(size int) func() error {
+		return run(labels.Rule{Pairs: pairs, IncludeTemplates: new(true)}, fleet(b, size))
+	})
+	bySize(b, "selectors", func(size int) func() error {
+		return run(labels.Rule{Pairs: pairs, IncludeSelectors: true}, fleet(b, size))
+	})
+	bySize(b, "keys", func(size int) func() error {
+		return run(labels.Rule{Pairs: pairs, Remove: []string{"key*"}, IncludeSelectors: true}, wide(size, "a"))
+	})
+}
+
+// releases gives two renders that differ in every selector and claim template. With shared,
+// every workload has the same labels, so that every selector matches them all.
+func releases(tb testing.TB, objects int, shared bool) (live, next []labels.File) {
+	tb.Helper()
+	in := fleet(tb, objects)
+	render := func(version string) []labels.File {
+		pairs := map[string]string{"version": version}
+		if shared {
+			pairs["app"] = "same"
+		}
+		rule := labels.Rule{Pairs: pairs, IncludeSelectors: true, IncludeVolumeClaimTemplates: true}
+		result, err := labels.Apply(labels.Config{Labels: []labels.Rule{rule}}, in, labels.Options{})
+		if err != nil {
+			tb.Fatal(err)
+		}
+		return []labels.File{{Data: result.Stream()}}
+	}
+	return render("r1"), render("r2")
+}
+
+func againstBaseline(b *testing.B, work func(live, next []labels.File) error) {
+	b.Helper()
+	bind := func(live, next []labels.File) func() error { return func() error { return work(live, next) } }
+	bySize(b, "objects", func(size int) func() error { return bind(releases(b, size, false)) })
+	bySize(b, "shared-label", func(size int) func() error { return bind(releases(b, size, true)) })
+	bySize(b, "keys", func(size int) func() error { return bind(wide(size, "a"), wide(size, "b")) })
+}
+
+func BenchmarkCheck(b *testing.B) {
+	againstBaseline(b, func(live, next []labels.File) error {
+		if report, err := labels.Check(labels.Config{}, live, next, labels.Options{}); report.Compared == 0 {
+			return err
+		}
+		return nil
+	})
+}
+
+func BenchmarkPin(b *testing.B) {
+	againstBaseline(b, func(live, next []labels.File) error {
+		_, err := labels.Pin(labels.Config{}, live, next, labels.Options{})
+		return err
+	})
+}
