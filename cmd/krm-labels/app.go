@@ -77,7 +77,7 @@ func run(args []string, s streams) int {
 	a := &app{streams: s, maxInput: defaultMaxInput}
 	a.readConfig = sync.OnceValues(a.parseConfigFile)
 	root := a.labelCommand()
-	root.AddCommand(a.checkCommand(), a.pinCommand())
+	root.AddCommand(a.checkCommand(), a.pinCommand(), a.migrateCommand(), a.embeddedKustomizeCommand())
 	root.Version = buildVersion()
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.SetArgs(args)

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"os"
 	"strings"
 	"unicode"
@@ -16,14 +17,14 @@ func (a *app) printDiff(result *labels.Result, files int) error {
 	if diff.Len() == 0 {
 		return nil
 	}
-	text := diff.String()
+	return cmp.Or(a.showDiff(diff.String()), error(exitCode(exitDiffers)))
+}
+
+func (a *app) showDiff(diff string) error {
 	if isTerminal(a.out) {
-		text = forTerminal(text, os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb")
+		diff = forTerminal(diff, os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb")
 	}
-	if err := a.print([]byte(text)); err != nil {
-		return err
-	}
-	return exitCode(exitDiffers)
+	return a.print([]byte(diff))
 }
 
 var lineColours = map[byte]string{'+': "\x1b[32m", '-': "\x1b[31m", '@': "\x1b[36m"}

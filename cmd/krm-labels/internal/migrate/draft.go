@@ -1,0 +1,190 @@
+package migrate
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/kustomize/api/types"
+	"sigs.k8s.io/kustomize/kyaml/resid"
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+
+	"github.com/krm-labels/krm-labels/pkg/labels"
+)
+
+const claimsPath = "spec/volumeClaimTemplates[]/metadata/labels"
+
+// draft is the config as it stands.
+type draft struct {
+	name   string
+	rules  []*draftRule
+	places []labels.Place
+	// forced names the selectors that get a label only because kustomize gave them one.
+	forced []string
+}
+
+// draftRule is an entry of labels:, and the rules that add its pairs to particular selectors.
+type draftRule struct {
+	labels.Rule
+	forSelectors []labels.Rule
+}
+
+func newDraft(k types.Kustomization) *draft {
+	d := &draft{name: "labels"}
+	// commonLabels ran last, and so won.
+	common := types.Label{Pairs: k.CommonLabels, IncludeSelectors: true} //nolint:staticcheck // It is what is migrated.
+	for _, entry := range append(slices.Clip(k.Labels), common) {
+		r := labels.Rule{
+			Pairs: entry.Pairs, Fields: entry.FieldSpecs,
+			IncludeSelectors: entry.IncludeSelectors, IncludeVolumeClaimTemplates: entry.IncludeVolumeClaimTemplates,
+		}
+		// With selectors on, kustomize labels templates whatever includeTemplates says.
+		if entry.IncludeTemplates || entry.IncludeSelectors {
+			r.IncludeTemplates = new(true)
+		}
+		if len(r.Pairs) > 0 {
+			d.rules = append(d.rules, &draftRule{Rule: r})
+		}
+	}
+	return d
+}
+
+// refine closes the differences that come of where the two tools write, and reports whether it changed anything.
+func (d *draft) refine(differences []difference) bool {
+	changed := false
+	for _, diff := range differences {
+		if len(diff.path) < 2 {
+			continue
+		}
+		key, _ := diff.path[len(diff.path)-1].(string)
+		if r := d.ruleThatSets(key, diff.before); r != nil {
+			changed = d.write(r, diff) || changed
+		}
+		if d.ruleThatSets(key, diff.after) != nil && !bothWrite(diff) {
+			changed = d.switchOff(diff) || changed
+		}
+	}
+	return changed
+}
+
+func (d *draft) ruleThatSets(key string, value any) *draftRule {
+	for _, r := range slices.Backward(d.rules) {
+		if own, sets := r.Pairs[key]; sets && own == value {
+			return r
+		}
+	}
+	return nil
+}
+
+var inPodSpec = regexp.MustCompile(`/spec/(affinity|topologySpreadConstraints|volumes)\b`)
+
+func isCore(gvk resid.Gvk) bool {
+	return !strings.Contains(gvk.Group, ".") || gvk.Group == "networking.k8s.io"
+}
+
+// bothWrite holds where kustomize's labels: writes too. A difference there was made by a later
+// step, and switching the place off would only hide it.
+func bothWrite(diff difference) bool {
+	path := diff.mapPath()
+	return path == "metadata/labels" || isCore(diff.gvk()) && diff.object.Kind != "PodTemplate" && !inPodSpec.MatchString(path)
+}
+
+// write makes r reach the map of a difference.
+func (d *draft) write(r *draftRule, diff difference) bool {
+	gvk, path := diff.gvk(), diff.mapPath()
+	if gvk.Group == "apps" && path == claimsPath && !r.IncludeVolumeClaimTemplates {
+		r.IncludeVolumeClaimTemplates = true
+		return true
+	}
+	field := types.FieldSpec{Gvk: resid.Gvk{Group: gvk.Group, Kind: gvk.Kind}, Path: path, CreateIfNotPresent: diff.absent}
+	if gvk.Group == "" {
+		field.Version = gvk.Version
+	}
+	switch {
+	case path == "metadata/labels" || path == claimsPath && gvk.Group == "apps":
+		return false
+	case !isCore(gvk) || !strings.Contains(strings.ToLower(path), "selector"):
+		return addField(&r.Fields, field)
+	}
+	// Only the objects that are there now are named, so that later ones get the safer treatment.
+	at := slices.IndexFunc(r.forSelectors, func(extra labels.Rule) bool { return extra.Fields[0] == field })
+	if at < 0 {
+		at = len(r.forSelectors)
+		r.forSelectors = append(r.forSelectors, labels.Rule{Pairs: r.Pairs, IncludeMetadata: new(false), Fields: []types.FieldSpec{field}})
+	}
+	target := types.Selector{ResId: resid.ResId{
+		Gvk: resid.Gvk{Kind: gvk.Kind}, Name: regexp.QuoteMeta(diff.object.Name), Namespace: regexp.QuoteMeta(diff.object.Namespace),
+	}}
+	addOnce(&d.forced, diff.object.String())
+	return addOnce(&r.forSelectors[at].Targets, target)
+}
+
+// switchOff keeps the switches away from a place where kustomize did not write. The rules that
+// it did write there for get a field at once, since a selector may need their pairs.
+func (d *draft) switchOff(diff difference) bool {
+	gvk := diff.gvk()
+	if !addOnce(&d.places, labels.Place{Group: gvk.Group, Kind: gvk.Kind, Path: diff.mapPath(), Role: "none"}) {
+		return false
+	}
+	for key, value := range diff.beside {
+		if r := d.ruleThatSets(key, value); r != nil && r.IncludeSelectors && !isCore(gvk) && hasAll(diff.beside, r.Pairs) {
+			diff.absent = true
+			d.write(r, diff)
+		}
+	}
+	return true
+}
+
+func hasAll(values map[string]any, pairs map[string]string) bool {
+	for key, value := range pairs {
+		if values[key] != value {
+			return false
+		}
+	}
+	return true
+}
+
+// addField has one field for a path, which creates if any object needs that.
+func addField(fields *[]types.FieldSpec, field types.FieldSpec) bool {
+	for i, known := range *fields {
+		if known.Equals(field.Gvk) && known.Path == field.Path {
+			(*fields)[i].CreateIfNotPresent = known.CreateIfNotPresent || field.CreateIfNotPresent
+			return (*fields)[i] != known
+		}
+	}
+	return addOnce(fields, field)
+}
+
+func addOnce[T comparable](list *[]T, item T) bool {
+	if slices.Contains(*list, item) {
+		return false
+	}
+	*list = append(*list, item)
+	return true
+}
+
+// text writes the config, as a container function if there is an image.
+func (d *draft) text(image string) ([]byte, error) {
+	function := map[string]map[string]string{"exec": {"path": program}}
+	if image != "" {
+		function = map[string]map[string]string{"container": {"image": image}}
+	}
+	annotation, err := yaml.Marshal(function)
+	if err != nil {
+		return nil, err
+	}
+	config := labels.Config{Places: d.places}
+	for _, r := range d.rules {
+		config.Labels = append(append(config.Labels, r.Rule), r.forSelectors...)
+	}
+	return yaml.Marshal(struct {
+		Meta   yaml.ResourceMeta `yaml:",inline"`
+		Config labels.Config     `yaml:",inline"`
+	}{yaml.ResourceMeta{
+		TypeMeta: yaml.TypeMeta{APIVersion: "krm-labels/v1", Kind: "Labels"},
+		ObjectMeta: yaml.ObjectMeta{
+			NameMeta:    yaml.NameMeta{Name: d.name},
+			Annotations: map[string]string{"config.kubernetes.io/function": string(annotation)},
+		},
+	}, config})
+}
