@@ -27,15 +27,16 @@ func Pin(objects []*place.Object, twins []baseline.Twins) {
 	})
 }
 
-// restoreTemplates puts back the template labels that a pinned selector needs, and no others.
+// restoreTemplates puts back the template labels that the live selector needs, and no others.
 func restoreTemplates(pair baseline.Twins) {
 	for _, selector := range pair.New.Places {
-		if selector.Role != place.OwnSelector || !selector.Changed() {
+		if selector.Role != place.OwnSelector || selector.Inferred || pair.New.MadeAnew {
 			continue
 		}
+		live := pair.OldPlace(selector)
 		for _, template := range selector.Templates {
 			old := pair.OldPlace(template)
-			if old == nil {
+			if old == nil || live == nil || !live.Before.Equal(selector.After) {
 				continue
 			}
 			var changes []place.Change

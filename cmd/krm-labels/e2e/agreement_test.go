@@ -1,0 +1,241 @@
+package e2e
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"sigs.k8s.io/yaml"
+)
+
+const pairsPerMode = 320
+
+// update is a live object and the manifest that is applied over it.
+type update struct {
+	name       string
+	live, next object
+	// place and change say what was done to the manifest.
+	place, change string
+}
+
+// labelMap is a place in a generated object, as the map that holds it and its key there.
+type labelMap struct {
+	holder object
+	key    string
+}
+
+func (m labelMap) pairs() object {
+	pairs, _ := m.holder[m.key].(object)
+	return pairs
+}
+
+func (m labelMap) set(key string, value any) {
+	pairs := maps.Clone(m.pairs())
+	if pairs == nil {
+		pairs = object{}
+	}
+	if pairs[key] = value; value == nil {
+		delete(pairs, key)
+	}
+	if m.holder[m.key] = pairs; len(pairs) == 0 {
+		delete(m.holder, m.key)
+	}
+}
+
+// workload builds an object with labels in every place that its kind has. The same seed builds the same one.
+func workload(kind, name string, seed uint64) (object, map[string]labelMap) {
+	random, places := rand.New(rand.NewPCG(seed, 0)), map[string]labelMap{}
+	oneIn := func(n int) bool { return random.IntN(n) == 0 }
+	put := func(place string, holder object, key string, pairs object) object {
+		places[place], holder[key] = labelMap{holder, key}, pairs
+		return holder
+	}
+	meta := func(place string, holder, labels object) object {
+		put(place+" annotations", holder, "annotations", object{"release": "r1"})
+		return put(place, holder, "labels", labels)
+	}
+	selector := func(place string) object {
+		return put(place, object{}, "matchLabels", object{"app": name, "release": "r1"})
+	}
+	claim := func(place string, metadata object) object {
+		return object{"metadata": meta(place, metadata, object{"release": "r1"}), "spec": object{
+			"accessModes": []any{"ReadWriteOnce"}, "resources": object{"requests": object{"storage": "1Gi"}}, "selector": selector(place + " selector"),
+		}}
+	}
+	term := func(place string) object { return object{"topologyKey": "zone", "labelSelector": selector(place)} }
+	spread := term("spread")
+	spread["maxSkew"], spread["whenUnsatisfiable"] = 1, "DoNotSchedule"
+	pod := put("node selector", object{
+		"containers": []any{object{"name": "main", "image": "busybox"}}, "topologySpreadConstraints": []any{spread},
+		"volumes": []any{object{"name": "tmp", "ephemeral": object{"volumeClaimTemplate": claim("ephemeral claim", object{})}}},
+		"affinity": object{
+			"podAffinity":     object{"requiredDuringSchedulingIgnoredDuringExecution": []any{term("affinity")}},
+			"podAntiAffinity": object{"preferredDuringSchedulingIgnoredDuringExecution": []any{object{"weight": 1, "podAffinityTerm": term("anti-affinity")}}},
+		},
+	}, "nodeSelector", object{"release": "r1"})
+	o := object{"apiVersion": "v1", "kind": kind, "metadata": meta("metadata", object{"name": name}, object{"release": "r1"})}
+	if kind == "Pod" {
+		if o["spec"] = pod; oneIn(3) {
+			pod["schedulingGates"] = []any{object{"name": "hold"}}
+		}
+		return o, places
+	}
+
+	spec := object{"template": object{"metadata": meta("template", object{}, object{"app": name, "release": "r1", "tier": "back"}), "spec": pod}}
+	switch o["spec"] = spec; kind {
+	case "ReplicationController":
+		if !oneIn(2) {
+			put("selector", spec, "selector", object{"app": name, "release": "r1"})
+		}
+	case "CronJob":
+		o["apiVersion"], pod["restartPolicy"] = "batch/v1", "Never"
+		o["spec"] = object{"schedule": "@daily", "jobTemplate": object{"metadata": meta("job template", object{}, object{"release": "r1"}), "spec": spec}}
+	case "Job":
+		if o["apiVersion"], pod["restartPolicy"], spec["suspend"] = "batch/v1", "Never", oneIn(3); oneIn(3) {
+			spec["manualSelector"], spec["selector"] = true, selector("selector")
+		}
+	default:
+		own := selector("selector")
+		if o["apiVersion"], spec["selector"] = "apps/v1", own; oneIn(3) {
+			own["matchExpressions"] = []any{object{"key": "added", "operator": "NotIn", "values": []any{"r2"}}}
+		}
+		if kind == "StatefulSet" {
+			spec["volumeClaimTemplates"] = []any{claim("claim", object{"name": "data"}), claim("second claim", object{"name": "log"})}
+		}
+	}
+	// Some places start out absent.
+	for _, place := range slices.Sorted(maps.Keys(places)) {
+		if m := places[place]; place != "template" && place != "selector" && m.key != "matchLabels" && oneIn(5) {
+			delete(m.holder, m.key)
+		}
+	}
+	return o, places
+}
+
+// generateUpdates goes through the places of each kind in turn. Many updates touch a
+// selector or template as well, since most places of most kinds are open.
+func generateUpdates(seed uint64) []update {
+	kinds := []string{"Deployment", "StatefulSet", "DaemonSet", "ReplicaSet", "ReplicationController", "Job", "CronJob", "Pod"}
+	random := rand.New(rand.NewPCG(seed, 1))
+	var updates []update
+	for i := range pairsPerMode {
+		u, kind, objectSeed := update{name: fmt.Sprint("pair-", i)}, kinds[i%len(kinds)], random.Uint64()
+		u.live, _ = workload(kind, u.name, objectSeed)
+		next, places := workload(kind, u.name, objectSeed)
+		mutate := func(place, change string) {
+			key, value := "release", map[string]any{"add": "r2", "change": "r2", "remove": nil}[change]
+			if change == "add" {
+				key = "added"
+			}
+			places[place].set(key, value)
+			// A manifest whose selector misses its own template is refused whatever is live.
+			if place == "selector" && (change != "remove" || random.IntN(2) == 0) {
+				places["template"].set(key, value)
+			}
+		}
+		changes, names := []string{"add", "change", "remove"}, slices.Sorted(maps.Keys(places))
+		u.next, u.place, u.change = next, names[i/len(kinds)%len(names)], changes[random.IntN(3)]
+		mutate(u.place, u.change)
+		if second := []string{"selector", "template", ""}[random.IntN(3)]; places[second].holder != nil && u.place != "selector" && u.place != "template" {
+			mutate(second, changes[random.IntN(3)])
+		}
+		switch spec := next["spec"].(object); {
+		case kind == "Job":
+			spec["suspend"] = random.IntN(2) == 0
+		case kind == "ReplicationController" && random.IntN(4) == 0:
+			if delete(spec, "selector"); places["selector"].holder == nil {
+				spec["selector"] = object{"app": u.name}
+			}
+		case next["apiVersion"] == "apps/v1" && random.IntN(8) == 0:
+			delete(spec["selector"].(object), "matchExpressions")
+		}
+		updates = append(updates, u)
+	}
+	return updates
+}
+
+func stream(sh shell, updates []update, side func(update) object) string {
+	var out strings.Builder
+	for _, u := range updates {
+		text, err := yaml.Marshal(side(u))
+		if err != nil {
+			sh.Fatal(err)
+		}
+		out.WriteString("---\n" + string(text))
+	}
+	return out.String()
+}
+
+// accepted returns the names that pass the server's dry run.
+func accepted(sh shell, c cluster, manifests, mode string) map[string]bool {
+	names := map[string]bool{}
+	for line := range strings.Lines(c.apply(sh, manifests, mode, "--dry-run=server", "-o", "name").stdout) {
+		_, name, _ := strings.Cut(strings.TrimSpace(line), "/")
+		names[name] = true
+	}
+	return names
+}
+
+// refusedByCheck maps the names of the objects with errors to one of their messages.
+func refusedByCheck(sh shell, manifests string) map[string]string {
+	var report struct {
+		Compared int
+		Findings []struct {
+			Severity, Field, Message string
+			Object                   struct{ Name string }
+		}
+	}
+	if err := json.Unmarshal([]byte(sh.pipe(manifests).exits(1, "krm-labels", "check", "--baseline", "live.yaml", "--format", "json").stdout), &report); err != nil {
+		sh.Fatal(err)
+	}
+	sh.equal(pairsPerMode, report.Compared)
+	refused := map[string]string{}
+	for _, f := range report.Findings {
+		if f.Severity == "error" {
+			refused[f.Object.Name] = f.Field + ": " + f.Message
+		}
+	}
+	return refused
+}
+
+func TestCheckAgreesWithTheServerAndPinCuresEveryRefusal(t *testing.T) {
+	for seed, mode := range []string{"--server-side=false", "--server-side=true"} {
+		t.Run(mode, func(t *testing.T) {
+			need(t, "kustomize")
+			sh, c, updates := newShell(t), newCluster(t), generateUpdates(uint64(seed))
+			live := stream(sh, updates, func(u update) object { return u.live })
+			next := stream(sh, updates, func(u update) object { return u.next })
+			c.accepts(sh, live, mode)
+			sh.write("live.yaml", c.get(sh, live, "--show-managed-fields"))
+
+			byServer, byCheck := accepted(sh, c, next, mode), refusedByCheck(sh, next)
+			for _, u := range updates {
+				if reason, refused := byCheck[u.name]; refused == byServer[u.name] {
+					t.Errorf("%s %s (%s in %s): the server accepts it: %v; check says %q", u.live["kind"], u.name, u.change, u.place, byServer[u.name], reason)
+				}
+			}
+			t.Logf("%d of %d updates are refused", len(byCheck), len(updates))
+			if len(byCheck) < len(updates)*2/5 || len(byCheck) > len(updates)*3/5 {
+				t.Errorf("that is not about half")
+			}
+
+			pinned := sh.pipe(next).run("krm-labels", "pin", "--baseline", "live.yaml").stdout
+			c.accepts(sh, pinned, mode, "--dry-run=server")
+			wanted := sh.objects(next)
+			for i, o := range sh.objects(pinned) {
+				if byServer[updates[i].name] {
+					sh.equal(wanted[i], o)
+				}
+			}
+
+			sh.write("patched/next.yaml", next)
+			sh.write("patched/kustomization.yaml", "resources: [next.yaml]\n"+
+				sh.pipe(next).run("krm-labels", "pin", "--baseline", "live.yaml", "--format", "patches").stdout)
+			c.accepts(sh, sh.run("kustomize", "build", "patched").stdout, mode, "--dry-run=server")
+		})
+	}
+}

@@ -1,0 +1,6 @@
+resources:
+- app.yaml
+configMapGenerator:
+- name: settings
+  literals:
+  - pool=10

@@ -1,0 +1,10 @@
+apiVersion: krm-labels/v1
+kind: Labels
+metadata:
+  name: release
+labels:
+- pairs:
+    tags.datadoghq.com/version: r1
+  includeTemplates: true
+  includeSelectors: false
+  includeVolumeClaimTemplates: false
