@@ -37,7 +37,7 @@ func (c *checker) updates(twins []baseline.Twins) map[*place.Place]bool {
 func (c *checker) difference(d baseline.Difference) {
 	p, o := d.New, d.New.Object
 	code, outcome := finding.UpdateRejected, ", and the field is immutable"
-	fix := "Put it back with `krm-labels pin`, or " + recreate(o)
+	fix := "Put it back with `krm-labels pin`, or " + recreate(o, p)
 	switch {
 	case p.Lock == place.Recreates:
 		code, outcome, fix = finding.ImmutablePlace, ", so "+consequence(p), "Put it back with `krm-labels pin`"
@@ -79,8 +79,9 @@ func orNone(text *string) string {
 	return *text
 }
 
-func recreate(o *place.Object) string {
-	if o.Group == "apps" {
+// recreate keeps the pods running where the new object would adopt them, which takes the same selector.
+func recreate(o *place.Object, p *place.Place) string {
+	if o.Is("apps", "StatefulSet") && p.Role != place.OwnSelector {
 		return "delete the object with --cascade=orphan and apply it again"
 	}
 	return "delete the object and create it again"
@@ -93,7 +94,7 @@ func (c *checker) oneSided(o *place.Object, d baseline.Difference) {
 	}
 	f := o.Finding(finding.UpdateRejected)
 	f.Field = p.Path.Parent().ByName()
-	c.add(f, "this "+what+", and the field is immutable", "Labels alone can't cure that: undo the change, or "+recreate(o))
+	c.add(f, "this "+what+", and the field is immutable", "Labels alone can't cure that: undo the change, or "+recreate(o, p))
 }
 
 // strandedSelectors finds selectors whose update is accepted while that of their workload is

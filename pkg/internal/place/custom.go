@@ -4,7 +4,7 @@ package place
 // project's CRD, and the locks from its CRD, webhook or operator. A row with no places keeps
 // inference away from a kind whose templates are not for pods.
 //
-// To add a kind, add its row here and a sample to testdata/kinds.
+// To add a kind, add its row here and a sample to testdata/kinds.yaml.
 func customKinds() []Kind {
 	const (
 		kruise, argo, strimzi = "apps.kruise.io", "argoproj.io", "kafka.strimzi.io"

@@ -1,0 +1,138 @@
+# A sample for each custom kind, and the maps that each switch must reach in it. A path is
+# written without its last steps (/metadata/labels, /labels or /matchLabels) and ends in ! if it is immutable.
+- type: apps.kruise.io/v1beta1 CloneSet
+  spec: &stateful {selector: &selector {matchLabels: {app: a}}, template: &pod {metadata: {labels: {app: a}}, spec: {containers: []}}, volumeClaimTemplates: [{}]}
+  templates: [template]
+  selectors: [selector!]
+  claims: [volumeClaimTemplates]
+- type: apps.kruise.io/v1beta1 DaemonSet
+  spec: &workload {selector: *selector, template: *pod}
+  templates: [template]
+  selectors: [selector]
+- type: apps.kruise.io/v1beta1 StatefulSet
+  spec: *stateful
+  templates: [template]
+  selectors: [selector!]
+  claims: [volumeClaimTemplates]
+- type: apps.kruise.io/v1beta1 SidecarSet
+  spec: {selector: *selector, containers: []}
+- type: apps.openshift.io/v1 DeploymentConfig
+  spec: {selector: {app: a}, template: *pod}
+  templates: [template]
+  selectors: [selector]
+- type: argoproj.io/v1alpha1 Rollout
+  spec: *workload
+  templates: [template]
+  selectors: [selector!]
+- type: argoproj.io/v1alpha1 Experiment
+  spec: {templates: [*workload]}
+  templates: [templates/template]
+  selectors: [templates/selector]
+- type: argoproj.io/v1alpha1 AnalysisTemplate
+  spec: {metrics: [{provider: {web: {}}}, {provider: {job: {spec: {template: {}}}}}]}
+  templates: [metrics/provider/job, metrics/provider/job/spec/template]
+- type: argoproj.io/v1alpha1 Workflow
+  spec: &workflow {volumeClaimTemplates: [{}]}
+  templates: [podMetadata]
+  claims: [volumeClaimTemplates]
+- type: argoproj.io/v1alpha1 WorkflowTemplate
+  spec: *workflow
+  templates: [podMetadata]
+  claims: [volumeClaimTemplates]
+- type: argoproj.io/v1alpha1 CronWorkflow
+  spec: {workflowSpec: *workflow}
+  templates: [workflowMetadata, workflowSpec/podMetadata]
+  claims: [workflowSpec/volumeClaimTemplates]
+- type: argoproj.io/v1alpha1 ApplicationSet
+  spec: {template: {metadata: {}, spec: {source: {helm: {valuesObject: {podTemplate: *pod}}}}}}
+- type: bitnami.com/v1alpha1 SealedSecret
+  spec: {template: {metadata: {}}}
+- type: ceph.rook.io/v1 CephCluster
+  spec: {labels: {all: {}}, mon: {volumeClaimTemplate: {}}, storage: {storageClassDeviceSets: [{volumeClaimTemplates: [{}]}]}}
+  claims: [mon/volumeClaimTemplate, storage/storageClassDeviceSets/volumeClaimTemplates]
+- type: cert-manager.io/v1 Certificate
+  spec: {secretTemplate: {labels: {}}}
+- type: cluster.x-k8s.io/v1beta2 MachineDeployment
+  spec: {selector: *selector, template: {metadata: {labels: {app: a}}}}
+- type: elasticsearch.k8s.elastic.co/v1 Elasticsearch
+  spec: {nodeSets: [{podTemplate: {}, volumeClaimTemplates: [{}]}, {name: bare}]}
+  templates: [nodeSets/podTemplate]
+  claims: [nodeSets/volumeClaimTemplates!]
+- type: external-secrets.io/v1 ExternalSecret
+  spec: {target: {template: {}}}
+- type: jobset.x-k8s.io/v1alpha2 JobSet
+  spec: {replicatedJobs: [{template: {spec: {template: {}}}}], volumeClaimPolicies: [{templates: [{}]}]}
+  templates: [replicatedJobs/template!, replicatedJobs/template/spec/template!]
+  claims: [volumeClaimPolicies/templates!]
+- type: kafka.strimzi.io/v1 Kafka
+  spec: {kafka: {}, entityOperator: {}, cruiseControl: {}}
+  templates: [cruiseControl/template/pod, entityOperator/template/pod, kafka/template/pod]
+  claims: [kafka/template/persistentVolumeClaim]
+- type: kafka.strimzi.io/v1 KafkaConnect
+  spec: {template: {podSet: {}}}
+  templates: [template/pod]
+- type: kafka.strimzi.io/v1 KafkaNodePool
+  spec: {}
+  templates: [template/pod]
+  claims: [template/persistentVolumeClaim]
+- type: keda.sh/v1alpha1 ScaledJob
+  spec: {jobTargetRef: {template: {}}, triggers: [{metadata: {}}]}
+  templates: [jobTargetRef/template]
+- type: kibana.k8s.elastic.co/v1 Kibana
+  spec: {podTemplate: {}}
+  templates: [podTemplate]
+- type: kubevirt.io/v1 VirtualMachine
+  spec: {template: {}, dataVolumeTemplates: [{}]}
+  templates: [template]
+  claims: [dataVolumeTemplates]
+- type: leaderworkerset.x-k8s.io/v1 LeaderWorkerSet
+  spec: {leaderWorkerTemplate: {workerTemplate: *pod, volumeClaimTemplates: [{}]}}
+  templates: [leaderWorkerTemplate/workerTemplate]
+- type: monitoring.coreos.com/v1 Alertmanager
+  spec: &storage {labels: {}, storage: {volumeClaimTemplate: {}, ephemeral: {volumeClaimTemplate: {}}}}
+  templates: [podMetadata]
+  claims: [storage/volumeClaimTemplate!]
+- type: monitoring.coreos.com/v1 Prometheus
+  spec: {<<: *storage, serviceMonitorSelector: {}, ruleSelector: *selector}
+  templates: [podMetadata]
+  claims: [storage/volumeClaimTemplate!]
+- type: monitoring.coreos.com/v1 ThanosRuler
+  spec: *storage
+  templates: [podMetadata]
+  claims: [storage/volumeClaimTemplate]
+- type: monitoring.coreos.com/v1 PodMonitor
+  spec: {selector: *selector}
+- type: monitoring.coreos.com/v1 ServiceMonitor
+  spec: {selector: *selector}
+- type: opentelemetry.io/v1beta1 OpenTelemetryCollector
+  spec: {volumeClaimTemplates: [{}]}
+  claims: [volumeClaimTemplates!]
+- type: postgresql.cnpg.io/v1 Cluster
+  spec: {inheritedMetadata: {labels: {}}, storage: {pvcTemplate: {}}}
+- type: postgresql.cnpg.io/v1 Pooler
+  spec: {template: {}}
+  templates: [template]
+- type: rabbitmq.com/v1beta1 RabbitmqCluster
+  spec: {override: {statefulSet: {spec: {template: {}, volumeClaimTemplates: [{}]}}}}
+  templates: [override/statefulSet/spec/template]
+  claims: [override/statefulSet/spec/volumeClaimTemplates]
+- type: ray.io/v1 RayCluster
+  spec: &ray {headGroupSpec: {labels: {}, template: {}}, workerGroupSpecs: [{template: {}}]}
+  templates: [headGroupSpec/template, workerGroupSpecs/template]
+- type: ray.io/v1 RayJob
+  spec: {rayClusterSpec: *ray}
+  templates: [rayClusterSpec/headGroupSpec/template, rayClusterSpec/workerGroupSpecs/template]
+- type: ray.io/v1 RayService
+  spec: {rayClusterConfig: *ray}
+  templates: [rayClusterConfig/headGroupSpec/template, rayClusterConfig/workerGroupSpecs/template]
+- type: serving.knative.dev/v1 Service
+  spec: {template: {metadata: {name: one}}}
+  templates: [template!]
+
+# Kinds that are in no table.
+- type: acme.test/v1 Pool
+  spec: {groups: [{workerPodTEMPLATE: {spec: {containers: [], volumes: [{ephemeral: {volumeClaimTemplate: {}}}]}}, volumeClaimTemplates: [{}]}], selector: *selector, template: {spec: {}}}
+  templates: [groups/workerPodTEMPLATE]
+  claims: [groups/volumeClaimTemplates]
+- type: mutations.gatekeeper.sh/v1 Assign
+  spec: {parameters: {template: *pod}}
