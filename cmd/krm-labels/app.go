@@ -90,7 +90,7 @@ func run(args []string, s streams) int {
 
 	err := root.Execute()
 	if failure, ok := errors.AsType[*labels.Error](err); ok {
-		a.printFindings(failure.Findings)
+		a.printOutcome(failure.Findings, true)
 	} else if _, shown := errors.AsType[exitCode](err); err != nil && !shown {
 		a.printFindings([]labels.Finding{{Severity: labels.SeverityError, Message: err.Error()}})
 	}

@@ -32,6 +32,14 @@ func (a *app) printFindings(findings []labels.Finding) {
 	_ = out.Flush()
 }
 
+// printOutcome also says why a run failed when it has only warnings to show.
+func (a *app) printOutcome(findings []labels.Finding, failed bool) {
+	a.printFindings(findings)
+	if failed && len(findings) > 0 && findings[0].Severity == labels.SeverityWarning {
+		a.say("error: under strict, a warning fails the run")
+	}
+}
+
 func isInfo(f labels.Finding) bool { return f.Severity == labels.SeverityInfo }
 
 // fold gives each cause one line, which names the other objects that share it.

@@ -96,7 +96,7 @@ func (a *app) serve(files []labels.File, work func(labels.Config) ([]byte, []lab
 	if reply == nil {
 		return false, nil
 	}
-	a.printFindings(reply.Stderr)
+	a.printOutcome(reply.Stderr, reply.Err != nil)
 	return true, cmp.Or(a.print(reply.Stdout), quietly(reply.Err))
 }
 

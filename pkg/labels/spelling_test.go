@@ -260,7 +260,7 @@ func spell(t *rapid.T, objects []object) spelt {
 	switch file.data = []byte(text); {
 	case s.oneIn(8):
 		file.data = []byte("\uFEFF" + text)
-	case s.oneIn(8):
+	case s.oneIn(7):
 		order := rapid.SampledFrom([]unicode.Endianness{unicode.LittleEndian, unicode.BigEndian}).Draw(t, "order")
 		file.data, _ = unicode.UTF16(order, unicode.UseBOM).NewEncoder().Bytes(file.data)
 	}

@@ -64,6 +64,9 @@ func (t Twins) mustHold(old, next *place.Place) place.State {
 	switch {
 	case t.Old.Is("batch", "Job") && !t.Old.ManualSelector && !old.IsAnnotations:
 		return t.withoutGenerated(old, next)
+	case next.Role == place.OwnSelector && t.New.Group == "apps" && t.New.ID.APIVersion != "apps/v1" && !next.After.Exists():
+		// The versions before apps/v1 default the selector.
+		return next.After
 	case old.Lock == place.UnlessGated && t.Old.Gated && old.IsLabelSelector():
 		kept, has := live.Expressions(), next.After.Expressions()
 		isPreference := old.Path.Parent().Last() == "preference"

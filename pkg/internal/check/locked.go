@@ -62,9 +62,9 @@ func (c *checker) lockedChanges(p *place.Place) {
 }
 
 // lockedKeys finds release-like keys that already sit in an immutable place. A selector of
-// nodes or volumes is left out: its values are not the release's.
+// nodes or volumes is left out, as its values are not the release's, and so is a Job that is gone by then.
 func (c *checker) lockedKeys(p *place.Place) {
-	if !isLocked(p) || p.Role == place.OtherSelector {
+	if !isLocked(p) || p.Role == place.OtherSelector || p.Object.Fleeting {
 		return
 	}
 	for _, pair := range p.After.Pairs {

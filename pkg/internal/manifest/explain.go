@@ -13,7 +13,7 @@ import (
 
 var (
 	parserMessage  = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)$`)
-	templateAction = regexp.MustCompile(`(?m)(^|[\s:\[-])\{\{|\{%`)
+	templateAction = regexp.MustCompile(`(?m)^[ \t-]*\{[{%]|: +\{\{`)
 	conflictMarker = regexp.MustCompile(`(?m)^<<<<<<< `)
 )
 
@@ -80,7 +80,7 @@ func (p *piece) hint(line int) string {
 		return "Resolve the merge conflict first"
 	case bytes.Contains(faulty[:skipBlanks(faulty, 0)], []byte("\t")) && !p.file.isJSON:
 		return "Indent with spaces, not tabs"
-	case templateAction.Match(text):
+	case templateAction.Match(text) || bytes.Contains(faulty, []byte("{{")):
 		return "This looks like an unrendered Helm template: render it first, as in `helm template CHART | krm-labels ...`"
 	}
 	return ""

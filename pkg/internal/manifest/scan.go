@@ -2,6 +2,8 @@ package manifest
 
 import (
 	"cmp"
+	"errors"
+	"fmt"
 	"runtime"
 	"slices"
 	"sync"
@@ -14,29 +16,27 @@ func Scan[T any](files []*File, visit func(*Object, *Node) T) ([]T, error) {
 	for {
 		pieces := allPieces(files)
 		results := make([][]T, len(pieces))
-		errs := make([]error, len(pieces))
 		var again atomic.Bool
-		inParallel(len(pieces), func(i int) bool {
+		err := inParallel(len(pieces), func(i int) error {
 			p := pieces[i]
 			parsed, err := parse(p.text())
+			_, parses := errors.AsType[*shapeError](err)
 			switch {
-			case p.owner != nil && (err != nil || !p.isWholeItem(parsed)):
+			case p.owner != nil && (err != nil && !parses || err == nil && !p.isWholeItem(parsed)):
 				// An alias may reach into another item, or the cut may have gone through a value.
 				p.owner.mustParseWhole.Store(true)
 				again.Store(true)
-				return true
+				return nil
 			case err != nil:
-				errs[i] = p.explain(err)
-				return false
+				return p.explain(err)
 			}
-			errs[i] = p.findObjects(parsed, func(o *Object, n *Node) { results[i] = append(results[i], visit(o, n)) })
-			if errs[i] == nil {
-				errs[i] = p.write(parsed)
+			if err := p.findObjects(parsed, func(o *Object, n *Node) { results[i] = append(results[i], visit(o, n)) }); err != nil {
+				return err
 			}
-			return errs[i] == nil
+			return p.write(parsed)
 		})
 		if !again.Load() {
-			return slices.Concat(results...), cmp.Or(errs...)
+			return slices.Concat(results...), err
 		}
 		for _, f := range files {
 			for _, document := range f.documents {
@@ -51,15 +51,13 @@ func Scan[T any](files []*File, visit func(*Object, *Node) T) ([]T, error) {
 // Flush splices the edits that were set after the scan.
 func Flush(files []*File) error {
 	pieces := slices.DeleteFunc(allPieces(files), func(p *piece) bool { return !p.stale })
-	errs := make([]error, len(pieces))
-	inParallel(len(pieces), func(i int) bool {
-		var parsed *tree
-		if parsed, errs[i] = pieces[i].parse(); errs[i] == nil {
-			errs[i] = pieces[i].write(parsed)
+	return inParallel(len(pieces), func(i int) error {
+		parsed, err := pieces[i].parse()
+		if err != nil {
+			return err
 		}
-		return errs[i] == nil
+		return pieces[i].write(parsed)
 	})
-	return cmp.Or(errs...)
 }
 
 func allPieces(files []*File) []*piece {
@@ -70,21 +68,32 @@ func allPieces(files []*File) []*piece {
 	return pieces
 }
 
-// inParallel hands out the numbers below count in order, until work returns false. Every number
-// below a failed one has been done, so the first error is always the same.
-func inParallel(count int, work func(int) bool) {
+// inParallel hands out the numbers below count in order, until work fails. Every number below
+// a failed one has been done, so the error is always the first in the input.
+func inParallel(count int, work func(int) error) error {
+	errs := make([]error, count)
+	try := func(i int64) {
+		// No caller could catch a panic in here.
+		defer func() {
+			if cause := recover(); cause != nil {
+				errs[i] = fmt.Errorf("a fault in krm-labels itself, which is worth reporting: %v", cause)
+			}
+		}()
+		errs[i] = work(int(i))
+	}
 	var next atomic.Int64
 	var workers sync.WaitGroup
 	for range min(runtime.GOMAXPROCS(0), count) {
 		workers.Go(func() {
 			for i := next.Add(1) - 1; i < int64(count); i = next.Add(1) - 1 {
-				if !work(int(i)) {
+				if try(i); errs[i] != nil {
 					next.Store(int64(count))
 				}
 			}
 		})
 	}
 	workers.Wait()
+	return cmp.Or(errs...)
 }
 
 // isWholeItem reports whether a piece that was cut from a list parsed as exactly one item.

@@ -71,6 +71,9 @@ func (w *writer) sync(n *Node, p *patch, at slot) {
 }
 
 func (w *writer) syncElements(list *Node, at slot, patchOf func(int) *patch) {
+	if len(list.Content) == 0 {
+		return
+	}
 	inner := slot{layout: w.layoutOf(list, at)}
 	for i, item := range list.Content {
 		w.sync(item, patchOf(i), inner)

@@ -32,7 +32,7 @@ func (p *Place) readEntries(n *manifest.Node) {
 		flaw.BarePlaceholder = value.Style == 0 && rule.HasPlaceholder(value.Value)
 		if flaw != (Flaw{Key: key}) {
 			flaw.line = lineOf(p.Object, entry.Key)
-			p.Detail().Flaws = append(p.Flaws, flaw)
+			p.Detail().Flaws = append(p.Detail().Flaws, flaw)
 		}
 	}
 	p.Before.Pairs = NewSet(pairs)

@@ -34,11 +34,14 @@ func inferred(list specs) []*Spec {
 // infer looks below n for maps that are named like a template and hold containers.
 func (w *walker) infer(n *manifest.Node, path manifest.Path) {
 	for i, element := range manifest.Items(n) {
-		w.infer(element, append(path, manifest.StepTo(i, element)))
+		w.infer(element, path.With(manifest.StepTo(i, element)))
 	}
 	holdsTemplate := false
 	for _, entry := range manifest.Entries(n) {
-		below := append(path, manifest.Step{Key: entry.Key.Value})
+		if len(entry.Value.Content) == 0 {
+			continue
+		}
+		below := path.With(manifest.Step{Key: entry.Key.Value})
 		if manifest.IsList(manifest.Get(entry.Value, "spec", "containers")) && strings.HasSuffix(strings.ToLower(entry.Key.Value), "template") {
 			holdsTemplate = true
 			w.walkInferred(entry.Value, below, inferredLabels, inferredInPodSpec)

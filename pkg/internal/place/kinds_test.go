@@ -58,7 +58,8 @@ func TestEachSwitchReachesItsPlacesInEachCustomKind(t *testing.T) {
 	untested := place.CustomKinds()
 	for _, sample := range samples {
 		apiVersion, kind, _ := strings.Cut(sample.Type, " ")
-		untested = slices.DeleteFunc(untested, func(row string) bool { return row == apiVersion[:strings.Index(apiVersion, "/")]+" "+kind })
+		group, _, _ := strings.Cut(apiVersion, "/")
+		untested = slices.DeleteFunc(untested, func(row string) bool { return row == group+" "+kind })
 		t.Run(sample.Type, func(t *testing.T) {
 			object, _ := json.Marshal(map[string]any{"apiVersion": apiVersion, "kind": kind, "metadata": map[string]any{"name": "a"}, "spec": sample.Spec})
 			want := [][]string{sample.Templates, slices.Sorted(slices.Values(slices.Concat(sample.Templates, sample.Selectors))), sample.Claims}

@@ -31,7 +31,9 @@ type Object struct {
 	MadeAnew   bool
 	Controlled bool
 	// Suspended is set only if the object has also never started.
-	Suspended      bool
+	Suspended bool
+	// Fleeting is set for a Job that is deleted as soon as it ends.
+	Fleeting       bool
 	Gated          bool
 	ManualSelector bool
 	ExternalName   bool
@@ -154,6 +156,7 @@ func (o *Object) readTraits(n *manifest.Node) {
 		return manifest.IsTrue(owner, "controller")
 	})
 	o.Suspended = manifest.IsTrue(spec, "suspend") && manifest.Text(n, "status", "startTime") == ""
+	o.Fleeting = manifest.Text(spec, "ttlSecondsAfterFinished") == "0"
 	o.Gated = len(manifest.Items(spec, "schedulingGates")) > 0
 	o.ManualSelector = manifest.IsTrue(spec, "manualSelector")
 	o.ExternalName = manifest.Text(spec, "type") == "ExternalName"

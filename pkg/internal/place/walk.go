@@ -107,7 +107,7 @@ func (w *walker) add(s *Spec, path manifest.Path, near *manifest.Node) (p *Place
 		p = o.Places[at]
 	}
 	if s.field != nil {
-		p.Detail().Fields = append(p.Fields, s.field)
+		p.Detail().Fields = append(p.Detail().Fields, s.field)
 	}
 	return p, isNew
 }
@@ -202,7 +202,7 @@ func (o *Object) pairSelectors() {
 				nearest, selector.Detail().Templates = shared, nil
 			}
 			if shared == nearest {
-				selector.Detail().Templates = append(selector.Templates, p)
+				selector.Detail().Templates = append(selector.Detail().Templates, p)
 			}
 		}
 		for _, p := range selector.Templates {
