@@ -15,7 +15,7 @@ build:
 	$(BUILD) -o bin/ ./cmd/krm-labels
 
 test:
-	go test $(RACE) -timeout 30m ./...
+	go test $(RACE) -count=1 -timeout 30m ./...
 
 lint:
 	@unformatted=$$(gofmt -l cmd fn pkg) && test -z "$$unformatted" || { echo "gofmt would change: $$unformatted"; exit 1; }

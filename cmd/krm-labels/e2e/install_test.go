@@ -35,12 +35,12 @@ func TestTheProgramInstalledFromAGitURLWorksOutsideTheCheckout(t *testing.T) {
 		}
 	}
 	sh.run("cp", filepath.Join(root, "go.mod"), filepath.Join(root, "go.sum"), repository)
-	downloaded := filepath.Join(strings.TrimSpace(sh.run("go", "env", "GOMODCACHE").stdout), "cache", "download")
-	// git takes the module's address for the local repository, and the other modules come from the cache.
+	cache, proxy, _ := strings.Cut(strings.TrimSpace(sh.run("go", "env", "GOMODCACHE", "GOPROXY").stdout), "\n")
+	// git takes the module's address for the local repository, and the other modules come from the cache if they can.
 	sh.write("gitconfig", "[url \"file://"+repository+"\"]\ninsteadOf = https://"+module+"\n[user]\nname = test\nemail = test@example.test\n")
 	sh.env = []string{
 		"GIT_CONFIG_GLOBAL=" + filepath.Join(sh.dir, "gitconfig"), "GIT_ALLOW_PROTOCOL=file", "GONOPROXY=" + module,
-		"GOPROXY=file://" + downloaded, "GOSUMDB=off", "GOFLAGS=-modcacherw -trimpath", "CGO_ENABLED=0",
+		"GOPROXY=file://" + cache + "/cache/download," + proxy, "GOSUMDB=off", "GOFLAGS=-modcacherw -trimpath", "CGO_ENABLED=0",
 		"GOMODCACHE=" + filepath.Join(sh.dir, "modules"), "GOBIN=" + filepath.Join(sh.dir, "bin"),
 	}
 	for _, command := range []string{"init -q", "add .", "commit -qm release", "tag v0.9.9"} {

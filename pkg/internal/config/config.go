@@ -45,7 +45,9 @@ func Parse(name string, data []byte) (rule.Config, []finding.Finding) {
 	if err == nil {
 		documents, err = file.Documents()
 	}
-	if err == nil && len(documents) != 1 {
+	if err == nil && len(documents) == 0 {
+		err = finding.NewFault(finding.Finding{File: name, Message: "the config is empty", Fix: startWith})
+	} else if err == nil && len(documents) > 1 {
 		err = finding.NewFault(finding.Finding{
 			File: name, Message: fmt.Sprintf("a config is one document, and this has %d", len(documents)),
 			Fix: "Put all rules under one labels: list",

@@ -98,7 +98,8 @@ var mistakes = map[string]string{
 	configMapHeader + "data:\n  include-selectors: 'true'":             "Did you mean includeSelectors?",
 	configMapHeader + "data:\n  a: b\n  c: d e":                        `line 5: data: "d e" is not a legal value for c`,
 	"apiVersion: krm-labels/v2\nkind: Labels":                          `"krm-labels/v2 Labels" is no config of this function`,
-	"labels: []": "the config has no apiVersion and kind",
+	"# nothing yet": "the config is empty",
+	"labels: []":    "the config has no apiVersion and kind",
 }
 
 func TestAMistakeIsNamedWithItsPlace(t *testing.T) {

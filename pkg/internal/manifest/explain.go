@@ -1,7 +1,6 @@
 package manifest
 
 import (
-	"bytes"
 	"errors"
 	"regexp"
 	"sort"
@@ -11,11 +10,25 @@ import (
 	"github.com/krm-labels/krm-labels/pkg/internal/finding"
 )
 
-var (
-	parserMessage  = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)$`)
-	templateAction = regexp.MustCompile(`(?m)^[ \t-]*\{[{%]|: +\{\{`)
-	conflictMarker = regexp.MustCompile(`(?m)^<<<<<<< `)
-)
+var parserMessage = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)$`)
+
+const renderFirst = "This looks like an unrendered Helm template: render it first, as in `helm template CHART | krm-labels ...`"
+
+// hints name the usual causes, which the parser's own words don't. The first that matches is given.
+var hints = []struct {
+	pattern *regexp.Regexp
+	// anywhere looks at the whole piece, and not only at the faulty line.
+	anywhere bool
+	text     string
+}{
+	{regexp.MustCompile(`(?m)^<<<<<<< `), true, "Resolve the merge conflict first"},
+	{regexp.MustCompile("(?m)^```"), true, "Take the Markdown fence out"},
+	{regexp.MustCompile(`(?m)^[ \t-]*\{[{%]|: +\{\{`), true, renderFirst},
+	{regexp.MustCompile(`\{\{`), false, renderFirst},
+	{regexp.MustCompile(`(?m)(^|:)[ -]*\x{A0}`), true, "Replace the no-break space with a plain one"},
+	{regexp.MustCompile(`(?m)(^|[,{]) *\t*/[/*]`), true, "JSON has no comments: take them out"},
+	{regexp.MustCompile(`^ *\t\s*[^\s"{}\]]`), false, "Indent with spaces, not tabs"},
+}
 
 // Larger pieces keep the parser's own line, since each step of the search parses again.
 const maxSearchedSize = 1 << 20
@@ -73,15 +86,10 @@ func (p *piece) hint(line int) string {
 			break
 		}
 	}
-	switch {
-	case len(text) > maxSearchedSize:
-		return ""
-	case conflictMarker.Match(text):
-		return "Resolve the merge conflict first"
-	case bytes.Contains(faulty[:skipBlanks(faulty, 0)], []byte("\t")) && !p.file.isJSON:
-		return "Indent with spaces, not tabs"
-	case templateAction.Match(text) || bytes.Contains(faulty, []byte("{{")):
-		return "This looks like an unrendered Helm template: render it first, as in `helm template CHART | krm-labels ...`"
+	for _, hint := range hints {
+		if hint.anywhere && len(text) <= maxSearchedSize && hint.pattern.Match(text) || hint.pattern.Match(faulty) {
+			return hint.text
+		}
 	}
 	return ""
 }
