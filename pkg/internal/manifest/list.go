@@ -33,8 +33,14 @@ func typeOf(n *Node, fallback objectType) objectType {
 	return own
 }
 
+// isUntypedList is false for a custom resource that happens to have one of these names.
+func (t objectType) isUntypedList() bool {
+	group, _, hasGroup := strings.Cut(t.apiVersion, "/")
+	return (t.kind == "List" || t.kind == resourceListKind) && (!hasGroup || group == "config.kubernetes.io")
+}
+
 func (t objectType) ofItems() objectType {
-	if t.kind == "List" || t.kind == resourceListKind {
+	if t.isUntypedList() {
 		return objectType{}
 	}
 	return objectType{t.apiVersion, strings.TrimSuffix(t.kind, "List")}
@@ -42,11 +48,11 @@ func (t objectType) ofItems() objectType {
 
 // wrapsObjects tells a list from an object whose kind merely ends in List. Such an object has a
 // name, and if it has items they are no objects.
-func wrapsObjects(n *Node, kind string) bool {
+func wrapsObjects(n *Node, own objectType) bool {
 	switch {
-	case kind == "List" || kind == resourceListKind:
+	case own.isUntypedList():
 		return true
-	case !strings.HasSuffix(kind, "List") || Get(n, "items") == nil:
+	case !strings.HasSuffix(own.kind, "List") || Get(n, "items") == nil:
 		return false
 	}
 	items := Items(n, "items")
@@ -71,7 +77,7 @@ func splitList(document *piece) *list {
 		return nil
 	}
 	own, left := typeOf(envelope.root, objectType{}), Items(envelope.root, "items")
-	if !wrapsObjects(envelope.root, own.kind) || len(left) != 1 || left[0].Line != first.line-document.line+1 {
+	if !wrapsObjects(envelope.root, own) || len(left) != 1 || left[0].Line != first.line-document.line+1 {
 		return nil
 	}
 	l.envelope, l.itemType = envelope, own.ofItems()

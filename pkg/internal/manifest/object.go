@@ -27,7 +27,7 @@ func (p *piece) findObjects(parsed *tree, found func(*Object, *Node)) error {
 	var open func(n *Node, path Path, fallback objectType) error
 	open = func(n *Node, path Path, fallback objectType) error {
 		own := typeOf(n, fallback)
-		if !wrapsObjects(n, own.kind) {
+		if !wrapsObjects(n, own) {
 			if own.apiVersion != "" && own.kind != "" && IsMap(n) {
 				o := &Object{APIVersion: own.apiVersion, Kind: own.kind, piece: p, path: path}
 				p.objects = append(p.objects, o)

@@ -27,7 +27,10 @@ func (f *File) resourceList() (*piece, *tree) {
 		// Scan reports a document that does not parse.
 		parsed, _ = document.parse()
 	}
-	if parsed == nil || Text(parsed.root, "kind") != resourceListKind {
+	if parsed == nil {
+		return nil, nil
+	}
+	if own := typeOf(parsed.root, objectType{}); own.kind != resourceListKind || !own.isUntypedList() {
 		return nil, nil
 	}
 	return document, parsed

@@ -9,7 +9,9 @@ import (
 
 // Pin puts the locked places of the objects back as their live twins have them.
 func Pin(objects []*place.Object, twins []baseline.Twins) {
+	twinOf := map[*place.Object]baseline.Twins{}
 	for _, pair := range twins {
+		twinOf[pair.New] = pair
 		for _, d := range pair.Differences() {
 			// What exists on one side only is no matter of labels.
 			if d.Old != nil && d.New != nil {
@@ -23,7 +25,15 @@ func Pin(objects []*place.Object, twins []baseline.Twins) {
 		if p.Lock != place.Open {
 			return nil
 		}
-		return f.repin(p)
+		changes := f.repin(p)
+		if len(p.Before.Expressions()) > 0 || len(p.Before.Pairs.Changed(changes)) > 0 {
+			return changes
+		}
+		// Nothing is left that its pods share, so it goes back to those that it has now.
+		if pair, isLive := twinOf[p.Object]; isLive && pair.OldPlace(p) != nil && len(pair.OldPlace(p).Before.Pairs) > 0 {
+			return slices.Collect(place.Diff(p.Before.Pairs, pair.OldPlace(p).Before.Pairs))
+		}
+		return nil
 	})
 }
 
@@ -50,7 +60,7 @@ func restoreTemplates(pair baseline.Twins) {
 }
 
 // repin keeps a referring selector on its pods. It takes a key's new value where they agree on
-// one, and otherwise does without the key, as long as something is left to select by.
+// one, and otherwise does without the key.
 func (f *follower) repin(p *place.Place) []place.Change {
 	pods, reason := f.podsOf(p)
 	if reason != "" {
@@ -66,9 +76,6 @@ func (f *follower) repin(p *place.Place) []place.Change {
 			c.New, c.Has = "", false
 		}
 		changes = append(changes, c)
-	}
-	if len(changes) == len(p.Before.Keys()) && !slices.ContainsFunc(changes, func(c place.Change) bool { return c.Has }) {
-		return nil
 	}
 	return changes
 }
