@@ -46,16 +46,10 @@ func Transformed(objects []*place.Object, unmatched []string, options Options) [
 		f := finding.Finding{Code: finding.NoTarget, Severity: finding.Warning, Field: field}
 		c.add(f, "the rule's targets match no object", "Check their spelling; each field is a regular expression that must match whole")
 	}
-	for _, o := range objects {
-		c.shapes(o)
-		for _, p := range o.Places {
-			c.values(p)
-			c.flaws(p)
-			c.ownSelector(p)
-			c.lockedChanges(p)
-			c.work(p)
-		}
-	}
+	c.places(func(p *place.Place) {
+		c.lockedChanges(p)
+		c.work(p)
+	})
 	c.servicesWithoutSelector()
 	c.relations()
 	return c.done()
@@ -65,18 +59,12 @@ func Transformed(objects []*place.Object, unmatched []string, options Options) [
 func Standing(objects []*place.Object, twins []baseline.Twins, options Options) []finding.Finding {
 	c := newChecker(objects, options, true)
 	differing := c.updates(twins)
-	for _, o := range objects {
-		c.shapes(o)
-		for _, p := range o.Places {
-			c.values(p)
-			c.flaws(p)
-			c.ownSelector(p)
-			c.inference(p)
-			if _, reported := differing[p]; !reported {
-				c.lockedKeys(p)
-			}
+	c.places(func(p *place.Place) {
+		c.inference(p)
+		if _, reported := differing[p]; !reported {
+			c.lockedKeys(p)
 		}
-	}
+	})
 	c.overlaps()
 	for _, pair := range twins {
 		pair.Rewind()
@@ -96,6 +84,19 @@ func Pinned(objects []*place.Object, options Options) []finding.Finding {
 	}
 	c.relations()
 	return c.done()
+}
+
+// places judges each object by itself: what makes it invalid, and whatever more is given.
+func (c *checker) places(more func(*place.Place)) {
+	for _, o := range c.objects {
+		c.shapes(o)
+		for _, p := range o.Places {
+			c.values(p)
+			c.flaws(p)
+			c.ownSelector(p)
+			more(p)
+		}
+	}
 }
 
 // relations judges how objects bear on each other.

@@ -54,8 +54,8 @@ func Open(name string, data []byte) (*File, error) {
 	return f, nil
 }
 
-// Blank reports whether the file holds nothing but white space.
-func (f *File) Blank() bool {
+// blank reports whether the file holds nothing but white space.
+func (f *File) blank() bool {
 	return len(bytes.TrimSpace(bytes.TrimPrefix(f.text, byteOrderMark))) == 0
 }
 

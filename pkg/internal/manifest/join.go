@@ -11,7 +11,7 @@ func Join(files []*File) []byte {
 	if len(files) == 1 {
 		return files[0].Bytes()
 	}
-	allJSON := !slices.ContainsFunc(files, func(f *File) bool { return !f.isJSON && !f.Blank() })
+	allJSON := !slices.ContainsFunc(files, func(f *File) bool { return !f.isJSON && !f.blank() })
 	var out []byte
 	add := func(f *File, text []byte) {
 		text = bytes.TrimPrefix(text, byteOrderMark)
@@ -25,7 +25,7 @@ func Join(files []*File) []byte {
 		}
 	}
 	for _, f := range files {
-		if f.Blank() {
+		if f.blank() {
 			continue
 		}
 		if !f.isJSON {

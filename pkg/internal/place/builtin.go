@@ -1,7 +1,7 @@
 package place
 
-// Kind is a row of the tables.
-type Kind struct {
+// row is a kind in the tables.
+type row struct {
 	Group, Kind string
 	places      specs
 	// note explains in the docs what the places alone do not.
@@ -12,7 +12,7 @@ const matchLabels = "spec/selector/matchLabels"
 
 // builtInKinds has the kinds of Kubernetes itself that hold more than their own metadata.
 // The locks were measured on kube-apiserver 1.34.
-func builtInKinds() []Kind {
+func builtInKinds() []row {
 	workload := func() specs {
 		return join(builtInPods("spec/template"), ownSelector(matchLabels).locked(Always))
 	}
@@ -33,7 +33,7 @@ func builtInKinds() []Kind {
 		otherSelector("", "webhooks[]/objectSelector/matchLabels"),
 		otherSelector("", "webhooks[]/namespaceSelector/matchLabels"),
 	)
-	return []Kind{
+	return []row{
 		{"apps", "Deployment", workload(), ""},
 		{"apps", "DaemonSet", workload(), ""},
 		{"apps", "ReplicaSet", workload(), ""},

@@ -5,7 +5,7 @@ package place
 // inference away from a kind whose templates are not for pods.
 //
 // To add a kind, add its row here and a sample to testdata/kinds.yaml.
-func customKinds() []Kind {
+func customKinds() []row {
 	const (
 		kruise, argo, strimzi = "apps.kruise.io", "argoproj.io", "kafka.strimzi.io"
 		monitoring, ray       = "monitoring.coreos.com", "ray.io"
@@ -26,7 +26,7 @@ func customKinds() []Kind {
 		return join(pods("spec/template"), ownSelector(matchLabels).locked(selector))
 	}
 
-	return []Kind{
+	return []row{
 		{kruise, "CloneSet", join(workload(Always), claims(claimList)), ""},
 		{kruise, "DaemonSet", workload(Open), ""},
 		{kruise, "StatefulSet", join(workload(Always), claims(claimList)), ""},

@@ -31,7 +31,7 @@ var (
 	columns = map[Role]int{PodTemplate: 0, JobTemplate: 0, ClaimTemplate: 1, OwnSelector: 2, PodSelector: 2, OtherSelector: 2}
 )
 
-func table(rows []Kind) string {
+func table(rows []row) string {
 	var out strings.Builder
 	out.WriteString("| Kind | Templates | Claim templates | Selectors | Note |\n|---|---|---|---|---|\n")
 	for _, row := range rows {
