@@ -86,6 +86,11 @@ func (r *argumentRule) parse(cmd *cobra.Command, args []string) (rules []labels.
 			return nil, usagef("%q is neither key=value nor key-. Give files with -f, and turn a switch off as --switch=false", arg)
 		}
 	}
+	for _, key := range r.rule.Remove {
+		if _, isSet := r.rule.Pairs[key]; isSet {
+			return nil, usagef("%q is both set and removed", key)
+		}
+	}
 	r.rule.IncludeMetadata, r.rule.Overwrite = &r.metadata, &r.overwrite
 	if r.flags.Changed("include-templates") {
 		r.rule.IncludeTemplates = &r.templates

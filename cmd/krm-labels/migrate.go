@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
@@ -49,7 +48,7 @@ func (a *app) migrate(ctx context.Context, dir, image string, write bool) error 
 	case errors.Is(err, migrate.ErrNoLabels):
 		a.say(err.Error())
 		return nil
-	case errors.Is(err, fs.ErrNotExist):
+	case errors.Is(err, migrate.ErrNoKustomization):
 		return usageError{err}
 	case err != nil:
 		return err

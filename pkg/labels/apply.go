@@ -13,7 +13,7 @@ import (
 // Apply runs the config on the files, which are one input: a selector in one file follows the
 // pods in another. It fails if the result would be invalid, or on a warning under Strict.
 func Apply(c Config, files []File, options Options) (*Result, error) {
-	if err := configError(rule.Validate(c)); err != nil {
+	if err := validate(c); err != nil {
 		return nil, err
 	}
 	if rule.DoesNothing(c) {

@@ -8,7 +8,6 @@ import (
 	"github.com/krm-labels/krm-labels/pkg/internal/finding"
 	"github.com/krm-labels/krm-labels/pkg/internal/place"
 	"github.com/krm-labels/krm-labels/pkg/internal/plan"
-	"github.com/krm-labels/krm-labels/pkg/internal/rule"
 )
 
 // Check reports the findings that hold in the files. With live, which is the previous render or
@@ -59,7 +58,7 @@ type comparison struct {
 }
 
 func compare(c Config, live, files []File, options Options) (comparison, error) {
-	if err := configError(rule.Validate(c)); err != nil {
+	if err := validate(c); err != nil {
 		return comparison{}, err
 	}
 	old, err := read(live, onlyPlaces(c), nil)

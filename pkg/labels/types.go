@@ -6,6 +6,7 @@ import (
 
 	"github.com/krm-labels/krm-labels/pkg/internal/config"
 	"github.com/krm-labels/krm-labels/pkg/internal/finding"
+	"github.com/krm-labels/krm-labels/pkg/internal/place"
 	"github.com/krm-labels/krm-labels/pkg/internal/rule"
 )
 
@@ -73,6 +74,13 @@ func (e *Error) Error() string {
 func ParseConfig(file File) (Config, error) {
 	parsed, faults := config.Parse(file.Name, file.Data)
 	return parsed, configError(faults)
+}
+
+func validate(c Config) error {
+	if faults := rule.Validate(c); len(faults) > 0 {
+		return configError(faults)
+	}
+	return configError(place.Validate(c))
 }
 
 func configError(faults []Finding) error {

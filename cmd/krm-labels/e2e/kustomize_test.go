@@ -34,16 +34,22 @@ func TestKustomizeTargetsMatchTheNameBeforeItsPrefix(t *testing.T) {
 	sh.equal(nil, sh.field(out, "Service", "metadata.labels"))
 }
 
-func TestKustomizeRewritesNumbersSoTheyAreRefusedOrLeft(t *testing.T) {
+func TestKustomizeRewritesNumbersAndDatesSoTheyAreRefusedOrLeft(t *testing.T) {
 	sh, config := kustomizeExample(t)
-	sh.edit(config, ": r1", ": 1.10")
-	sh.contains(sh.exits(1, "kustomize", "build", "--enable-alpha-plugins", "--enable-exec", "kustomize/exec").stderr, versionKey, "Quote it")
+	original := sh.read(config)
+	for _, value := range []string{"1.10", "2026-01-02"} {
+		sh.write(config, strings.Replace(original, ": r1", ": "+value, 1)+"  sanitize: true\n")
+		sh.contains(sh.exits(1, "kustomize", "build", "--enable-alpha-plugins", "--enable-exec", "kustomize/exec").stderr, versionKey, "Quote it")
+	}
 
-	sh.edit(config, ": 1.10", `: "1.10"`)
+	sh.write(config, strings.Replace(original, ": r1", `: "1.10"`, 1))
 	sh.edit("kustomize/base/app.yaml", "kind: Service\nmetadata:\n", "kind: Service\nmetadata:\n  labels: {api: 2.50, beta: true}\n")
 	out := sh.kustomize("kustomize/exec")
 	sh.equal(object{"api": 2.5, "beta": "true", versionKey: "1.10"}, sh.field(out.stdout, "Service", "metadata.labels"))
 	sh.contains(out.stderr, "warning: Service/prod-db metadata.labels: api is a number", "[value-not-string]")
+
+	sh.edit("kustomize/base/app.yaml", "labels: {api: 2.50, beta: true}", "labels:\n    day: 2026-01-02")
+	sh.contains(sh.kustomize("kustomize/exec").stderr, "day is a date", "[value-not-string]")
 }
 
 func TestKustomizeReadsAMergeKeyThatWasWrittenOut(t *testing.T) {

@@ -46,6 +46,8 @@ var adoptions = []adoption{
 		more: "apiVersion: argoproj.io/v1alpha1\nkind: Rollout\nmetadata: {name: web}\nspec:\n  selector: {matchLabels: {app: web}}\n  template: {metadata: {labels: {app: web}}}\n"},
 	{name: "commonLabels win", says: "version changes between releases", config: "includeVolumeClaimTemplates: true",
 		kustomization: "commonLabels: {version: '1.10'}\n" + versionRule + "namePrefix: a-\nnamespace: prod\nbuildMetadata: [originAnnotations, managedByLabel]\n"},
+	{name: "a later entry leaks into an earlier one's places", config: "path: spec/template/metadata/labels", kustomization: "- more.yaml\n" + versionRule + "- pairs: {version: r2}\n",
+		more: "apiVersion: batch/v1\nkind: Job\nmetadata: {name: once}\nspec: {template: {}}\n"},
 	{name: "includeTemplates", config: "includeTemplates: true", says: "Flux", kustomization: versionRule},
 }
 

@@ -23,6 +23,8 @@ type checker struct {
 	before, after *match.Index
 	// standing also reports what was there already, and not only what a change caused.
 	standing bool
+	// byRules is set when the change is the work of rules, so that advice can name their fields.
+	byRules bool
 	// The same pairs, keys and selections come again and again, so conclusions are remembered.
 	legal       map[place.Pair]bool
 	releaseKeys map[string]bool
@@ -42,6 +44,7 @@ func newChecker(objects []*place.Object, options Options, standing bool) *checke
 // Transformed reports what the rules caused. unmatched names the target lists that matched nothing.
 func Transformed(objects []*place.Object, unmatched []string, options Options) []finding.Finding {
 	c := newChecker(objects, options, false)
+	c.byRules = true
 	for _, field := range unmatched {
 		f := finding.Finding{Code: finding.NoTarget, Severity: finding.Warning, Field: field}
 		c.add(f, "the rule's targets match no object", "Check their spelling; each field is a regular expression that must match whole")

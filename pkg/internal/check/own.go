@@ -73,7 +73,7 @@ func (c *checker) mismatchFix(p *place.Place, key string) string {
 	case p.Inferred:
 		return "Leave the key alone (overwrite: false, or exclude), or teach the selector under places:"
 	case len(changedKeys([]string{key}, p)) > 0:
-		return "Leave includeTemplates on, and let no later rule change the key in the template alone"
+		return "The template must end up as the selector does: keep includeTemplates on, and let no other rule, fromAnnotations or places entry set them apart"
 	case p.After.Pairs.Has(key):
 		return "Leave the key alone (overwrite: false, or exclude), or change the selector too with includeSelectors"
 	}

@@ -77,7 +77,7 @@ func (c *checker) shifted(p *place.Place, s shift, selectedAny bool) {
 	if len(s.lost) > 0 {
 		fix := "Change the selector to match, or leave the key alone (overwrite: false, or exclude)"
 		switch {
-		case c.standing:
+		case !c.byRules:
 			fix = "If that is not meant, keep the label or change the selector with it"
 		case p.Kept != "":
 			fix = "It was not edited because " + p.Kept + ". " + fix

@@ -127,7 +127,7 @@ func (c *checker) strandedSelectors(differing map[*place.Place]bool) {
 				c.add(p.Finding(finding.SelectorLosesPods),
 					fmt.Sprintf("this update would be accepted while that of %s is refused, which leaves the %s without those pods",
 						names(stranded), o.ID.Kind),
-					"Apply nothing until the refusal is cured; `krm-labels pin` makes the selector follow")
+					"Apply nothing until the refusal is cured, as with `krm-labels pin`")
 			}
 		}
 	}

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/krm-labels/krm-labels/pkg/internal/finding"
-	"github.com/krm-labels/krm-labels/pkg/internal/manifest"
 	"github.com/krm-labels/krm-labels/pkg/internal/place"
 	"github.com/krm-labels/krm-labels/pkg/internal/rule"
 )
@@ -35,7 +34,11 @@ func (c *checker) shapes(o *place.Object) {
 				reported = map[string]bool{}
 			}
 			reported[f.Field] = true
-			c.add(f, p.Fault, "Mend the manifest: the API server refuses it too")
+			fix := "Mend the manifest: the API server refuses it too"
+			if p.Configured {
+				fix = "Check the config's path " + p.Spelling + ": it must end at a map of labels, and under places a list needs []"
+			}
+			c.add(f, p.Fault, fix)
 		}
 	}
 }
@@ -54,7 +57,7 @@ func (c *checker) values(p *place.Place) {
 		if problem := c.pairProblem(p, place.Pair{Key: change.Key, Value: change.New}); problem != "" {
 			f, _ := about(p.Finding(finding.InvalidLabel), p.Object, change)
 			fix := "Change it"
-			if !c.standing {
+			if !c.standing && rule.ValueProblem(change.New) != "" {
 				fix += "; sanitize can mend a value's characters and length"
 			}
 			c.add(f, problem, fix)
@@ -104,39 +107,4 @@ func (c *checker) pairProblem(p *place.Place, pair place.Pair) string {
 		}
 	}
 	return ""
-}
-
-// flaws judges the entries that are repeated or are no strings.
-func (c *checker) flaws(p *place.Place) {
-	if len(p.Flaws) == 0 || !c.standing && !p.Object.Targeted {
-		return
-	}
-	edited := p.Edited()
-	for _, flaw := range p.Flaws {
-		start := func(code string) finding.Finding { return p.FlawFinding(code, flaw) }
-		why := cause{p, flaw.Key}
-		value, stays := p.After.Pairs.Lookup(flaw.Key)
-		if flaw.Repeated && (c.standing || edited) {
-			c.add(start(finding.DuplicateKey), flaw.Key+" is given twice, and the last wins, as in kubectl", "Keep one in the source", why)
-		}
-		isTyped := flaw.ValueType == manifest.Bool || flaw.ValueType == manifest.Number
-		switch {
-		case flaw.Quoted && flaw.ValueType != manifest.Null:
-			c.info(finding.ValueQuoted, start, func() string { return "quoted " + flaw.Key + ", which YAML would not read as text" })
-		case flaw.Overwritten || !stays || value != p.Before.Pairs.Get(flaw.Key):
-		case flaw.ValueType == manifest.Null && !p.IsAnnotations:
-			c.add(start(finding.ValueNotString), flaw.Key+` has no value: a client-side apply drops the key, and a server-side one stores ""`,
-				`Write "" or take the key out`, why)
-		case flaw.ValueType == manifest.Number && p.Object.Runner == place.Kustomize:
-			c.add(start(finding.ValueNotString), flaw.Key+" is a number, which kustomize may have rewritten (1.10 arrives as 1.1) and the API server refuses",
-				"Quote it in the source", why)
-		case isTyped:
-			code := finding.ValueNotString
-			if c.standing {
-				code = finding.InvalidLabel
-			}
-			c.add(start(code), fmt.Sprintf("the value %s of %s has no quotes, so it is no string and the API server refuses it", show(p.Object, value), flaw.Key),
-				"Quote it", why)
-		}
-	}
 }

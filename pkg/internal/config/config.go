@@ -63,10 +63,9 @@ func Parse(name string, data []byte) (rule.Config, []finding.Finding) {
 	return config, faults
 }
 
-// Decode reads a parsed config. Under kustomize a number is no longer the text that was typed,
-// which numbersRewritten says.
-func Decode(n *manifest.Node, numbersRewritten bool) (rule.Config, []finding.Finding) {
-	d := &decoder{numbersRewritten: numbersRewritten, lines: map[string]int{}}
+// Decode reads a parsed config. Under kustomize a number or date is no longer the text that was typed.
+func Decode(n *manifest.Node, fromKustomize bool) (rule.Config, []finding.Finding) {
+	d := &decoder{fromKustomize: fromKustomize, lines: map[string]int{}}
 	var config rule.Config
 	// pairsField is where the short forms keep the pairs of their one rule.
 	pairsField := ""

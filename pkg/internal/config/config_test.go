@@ -79,7 +79,6 @@ var mistakes = map[string]string{
 	labelsHeader + "labels:\n- pairs:\n    a:":                         "line 5: labels[0].pairs.a: want a value, got nothing",
 	labelsHeader + "labels:\n- pairs:\n    a: b\n    a: c":             "line 6: labels[0].pairs.a: the key is given twice",
 	labelsHeader + "labels:\n- pairs:\n    a: b\n    c: d+e":           `line 6: labels[0].pairs: "d+e" is not a legal value for c`,
-	labelsHeader + "labels:\n- pairs: {a: 2024-01-01T00:00:00Z}":       "put it in quotes",
 	labelsHeader + "labels:\n- includeSelectors: maybe":                `want true or false, got "maybe"`,
 	labelsHeader + "labels:\n- includeSelectors:":                      "want true or false, got nothing",
 	labelsHeader + "labels:\n- remove: old":                            "want a list, got a single value",

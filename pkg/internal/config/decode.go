@@ -15,7 +15,7 @@ import (
 // decoder fills the config's types by their yaml tags. The YAML library's own decoder would
 // turn 1.10 into 1.1 and a null into "", and knows neither paths nor near names.
 type decoder struct {
-	numbersRewritten bool
+	fromKustomize bool
 	// lines has the line of each field, for the faults that validation finds later.
 	lines  map[string]int
 	faults []finding.Finding
@@ -42,9 +42,13 @@ func (d *decoder) decode(n *manifest.Node, field string, into reflect.Value) {
 	case kind == reflect.Bool:
 		wrongShape("true or false", "")
 	case kind == reflect.String && isScalar:
-		if d.numbersRewritten && manifest.TypeOf(n) == manifest.Number {
+		if d.fromKustomize && manifest.TypeOf(n) == manifest.Number {
 			d.fault(n.Line, field, "kustomize rewrites a number before a function sees it (1.10 arrives as 1.1), and this one arrived as "+n.Value,
 				"Quote it")
+		}
+		// In an annotation this may be what was meant, and there would be no other way to say it.
+		if d.fromKustomize && rule.IsRewrittenDate(n.Value) && !strings.HasPrefix(field, "annotations") {
+			d.fault(n.Line, field, "kustomize rewrites a date before a function sees it, and this one arrived as "+n.Value, "Quote it")
 		}
 		into.SetString(n.Value)
 	case kind == reflect.String && manifest.IsNull(n):

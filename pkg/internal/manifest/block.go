@@ -8,7 +8,7 @@ var goesBefore = map[string]string{"metadata": "spec", "selector": "template"}
 func (w *writer) changeBlockMap(n *Node, change mapChange, own layout) {
 	for i, dropped := range change.dropped {
 		if dropped {
-			w.dropBlockEntry(n.Content[2*i], n.Content[2*i+1])
+			w.dropBlockEntry(n.Content[2*i], n.Content[2*i+1], len(change.added) == 0 && i+1 < len(change.dropped) && !change.dropped[i+1])
 		}
 	}
 	last := NewMap()
@@ -75,13 +75,16 @@ func (w *writer) aboveComments(line int) int {
 	return line
 }
 
-func (w *writer) dropBlockEntry(key, value *Node) {
+// dropBlockEntry keeps a dash before the entry, and moves the next line up to it if that stays as it is.
+func (w *writer) dropBlockEntry(key, value *Node, nextStays bool) {
 	w.doubtful = true
 	start, end := w.entryStart(key), nextLine(w.text, w.valueEnd(key, value))
-	if startsLine(w.text, start) {
+	switch {
+	case startsLine(w.text, start):
 		w.splice(lineStart(w.text, start), end, "")
-	} else {
-		// The dash before the entry stays.
+	case nextStays && !endsLine(w.text, end):
+		w.splice(start, skipBlanks(w.text, end), "")
+	default:
 		w.splice(skipBlanksBack(w.text, start), end, w.eol)
 	}
 }

@@ -37,21 +37,14 @@ func table(rows []row) string {
 	for _, row := range rows {
 		var cells [3][]string
 		for _, s := range row.places {
-			var steps []string
-			for i, step := range s.steps {
-				if step.isList {
-					step.key += "[]"
-				}
-				if i == s.required && !s.Role.IsSelector() {
-					step.key = "+" + step.key
-				}
-				steps = append(steps, step.key)
-			}
-			path := strings.TrimSuffix(strings.Join(steps, "/"), "/matchLabels")
-			if inPodSpec.MatchString(path) {
+			if inPodSpec.MatchString(s.Spelling) {
 				continue
 			}
-			cell := "`" + path + "`" + lockNotes[s.lock]
+			cell := "`" + s.Spelling + "`"
+			if steps := strings.SplitAfter(s.Spelling, "/"); !s.Role.IsSelector() {
+				cell = "`" + strings.Join(steps[:s.required], "") + "`*`" + strings.Join(steps[s.required:], "") + "`*"
+			}
+			cell += lockNotes[s.lock]
 			if s.Off || s.Role == OtherSelector {
 				cell += " (read only)"
 			}

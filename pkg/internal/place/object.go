@@ -96,6 +96,13 @@ func (o *Object) Find(role Role) *Place {
 	return nil
 }
 
+func (o *Object) at(path manifest.Path) *Place {
+	if i := slices.IndexFunc(o.Places, func(p *Place) bool { return slices.Equal(p.Path, path) }); i >= 0 {
+		return o.Places[i]
+	}
+	return nil
+}
+
 // Finding starts a finding about o as a whole.
 func (o *Object) Finding(code string) finding.Finding { return o.finding(code, o.Labels().line) }
 

@@ -82,6 +82,9 @@ func (f Flaw) Rewritten() bool {
 // Changes yields the keys that differ between Before and After.
 func (p *Place) Changes() iter.Seq[Change] { return Diff(p.Before.Pairs, p.After.Pairs) }
 
+// InInput reports whether the map exists in the input.
+func (p *Place) InInput() bool { return int(p.Depth) == len(p.Path) }
+
 // Changed reports whether After differs from Before.
 func (p *Place) Changed() bool { return !p.Before.Equal(p.After) }
 

@@ -57,12 +57,16 @@ const Pods = "Pod"
 
 // Spec is one row of knowledge: a path to a map, and what the map is.
 type Spec struct {
-	Role Role
+	// Spelling is the path as a config writes it.
+	Spelling string
+	Role     Role
 	// Selects is the kind whose labels a selector reads, where the input may hold it.
 	Selects string
 	// Off keeps every switch away. The place is still read for findings.
 	Off      bool
 	Inferred bool
+	// Configured is set when the path comes from the config.
+	Configured bool
 
 	lock  Lock
 	steps []step
@@ -86,7 +90,7 @@ type step struct {
 // newSpec takes a path as kustomize spells it, in which [] walks a list. The last few steps
 // are created when they are missing, but never a list.
 func newSpec(role Role, path string, created int) Spec {
-	s := Spec{Role: role}
+	s := Spec{Role: role, Spelling: path}
 	for i, name := range utils.PathSplitter(path, "/") {
 		key, isList := strings.CutSuffix(name, "[]")
 		if isList {

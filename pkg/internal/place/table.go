@@ -2,6 +2,7 @@ package place
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -9,6 +10,7 @@ import (
 
 	"sigs.k8s.io/kustomize/kyaml/resid"
 
+	"github.com/krm-labels/krm-labels/pkg/internal/finding"
 	"github.com/krm-labels/krm-labels/pkg/internal/rule"
 )
 
@@ -18,7 +20,9 @@ type groupKind struct{ group, kind string }
 type FieldRef struct {
 	OfAnnotations bool
 	Rule          int
-	gvk           resid.Gvk
+	// Creates is false for a field that writes only to a map that exists when its rule runs.
+	Creates bool
+	gvk     resid.Gvk
 }
 
 // Table is what one run knows: the built-in rows, and the config's places and fields.
@@ -56,24 +60,28 @@ func NewTable(config rule.Config) *Table {
 func (t *Table) addFields(rules []rule.Rule, ofAnnotations bool) {
 	for i, r := range rules {
 		for _, field := range r.Fields {
-			created := 0
+			s := newSpec(Field, field.Path, math.MaxInt32)
+			s.Configured, s.field = true, &FieldRef{OfAnnotations: ofAnnotations, Rule: i, Creates: field.CreateIfNotPresent, gvk: field.Gvk}
+			// Those that create go first, so that the others find their places.
 			if field.CreateIfNotPresent {
-				created = math.MaxInt32
+				t.fields = slices.Insert(t.fields, 0, &s)
+			} else {
+				t.fields = append(t.fields, &s)
 			}
-			s := newSpec(Field, field.Path, created)
-			s.field = &FieldRef{OfAnnotations: ofAnnotations, Rule: i, gvk: field.Gvk}
-			t.fields = append(t.fields, &s)
 		}
 	}
 }
 
-func (t *Table) teach(p rule.Place) {
-	group := p.Group
-	if group == "core" {
-		group = ""
+func kindOf(p rule.Place) groupKind {
+	if p.Group == "core" {
+		p.Group = ""
 	}
-	id := groupKind{currentGroup(group, p.Kind), p.Kind}
-	list, _ := t.placesOf(id)
+	return groupKind{currentGroup(p.Group, p.Kind), p.Kind}
+}
+
+// teach reports false for a role none that finds no place.
+func (t *Table) teach(p rule.Place) bool {
+	list, _ := t.placesOf(kindOf(p))
 	list = slices.Clone(list)
 
 	var s Spec
@@ -85,7 +93,10 @@ func (t *Table) teach(p rule.Place) {
 	default:
 		s = newSpec(PodTemplate, p.Path, 2)
 	}
-	at := slices.IndexFunc(list, func(known *Spec) bool { return slices.Equal(known.keys, s.keys) })
+	s.Configured = true
+	at := slices.IndexFunc(list, func(known *Spec) bool {
+		return slices.Equal(known.keys, s.keys) || p.Role == rule.RoleNone && known.IsLabelSelector() && slices.Equal(known.keys.Parent(), s.keys)
+	})
 	if p.Role == rule.RoleNone && at >= 0 {
 		s = *list[at]
 		s.Off = true
@@ -99,7 +110,29 @@ func (t *Table) teach(p rule.Place) {
 	case p.Role != rule.RoleNone:
 		list = append(list, s.withAnnotations())
 	}
-	t.taught[id] = list
+	t.taught[kindOf(p)] = list
+	return at >= 0 || p.Role != rule.RoleNone
+}
+
+// Validate finds the entries that switch off nothing in a kind whose places are known, since a
+// misspelt one would leave its place on. It takes a config that is otherwise valid.
+func Validate(config rule.Config) []finding.Finding {
+	var faults []finding.Finding
+	t := NewTable(rule.Config{})
+	for i, p := range config.Places {
+		if t.teach(p) || len(knownKinds()[kindOf(p)]) <= len(onlyMetadata) {
+			continue
+		}
+		var paths []string
+		for _, s := range knownKinds()[kindOf(p)][len(onlyMetadata):] {
+			paths = append(paths, s.Spelling)
+		}
+		faults = append(faults, finding.Finding{
+			Severity: finding.Error, Field: fmt.Sprintf("places[%d].path", i),
+			Message: fmt.Sprintf("a %s has no place at %s to switch off", p.Kind, p.Path), Fix: rule.Suggest(p.Path, paths),
+		})
+	}
+	return faults
 }
 
 func (t *Table) placesOf(id groupKind) (list []*Spec, known bool) {

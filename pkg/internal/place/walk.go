@@ -1,8 +1,6 @@
 package place
 
 import (
-	"slices"
-
 	"github.com/krm-labels/krm-labels/pkg/internal/manifest"
 )
 
@@ -95,16 +93,14 @@ func lineOf(o *Object, n *manifest.Node) int32 { return int32(o.Source.Line(n)) 
 
 // add returns a new place at path, or for a field the one that is there already.
 func (w *walker) add(s *Spec, path manifest.Path, near *manifest.Node) (p *Place, isNew bool) {
-	o, at := w.object, -1
+	o := w.object
 	if s.field != nil {
-		at = slices.IndexFunc(o.Places, func(p *Place) bool { return slices.Equal(p.Path, path) })
+		p = o.at(path)
 	}
-	if isNew = at < 0; isNew {
+	if isNew = p == nil; isNew {
 		p = &Place{Spec: s, Object: o, Path: path, Details: noDetails, line: lineOf(o, near), Lock: s.lock}
 		p.IsAnnotations = s.field != nil && s.field.OfAnnotations
 		o.Places = append(o.Places, p)
-	} else {
-		p = o.Places[at]
 	}
 	if s.field != nil {
 		p.Detail().Fields = append(p.Detail().Fields, s.field)
@@ -129,7 +125,11 @@ func (w *walker) note(s *Spec, c cursor) {
 	if selectorAbsent && s.lock == Open && (s.Role == OtherSelector || s.Role == PodSelector && s.IsLabelSelector()) {
 		return
 	}
-	p, isNew := w.add(s, c.path(s, len(s.steps)), near)
+	path := c.path(s, len(s.steps))
+	if missing > 0 && s.field != nil && !s.field.Creates && w.object.at(path) == nil {
+		return
+	}
+	p, isNew := w.add(s, path, near)
 	if !isNew {
 		return
 	}

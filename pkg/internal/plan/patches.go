@@ -80,7 +80,7 @@ func (j *jsonPatch) change(p *place.Place) {
 	if p.IsLabelSelector() {
 		path, value, exists = path.Parent(), selectorNode(p.After), p.After.Exists()
 	}
-	if p.Lock == place.Open && int(p.Depth) == len(p.Path) {
+	if p.Lock == place.Open && p.InInput() {
 		for c := range p.Changes() {
 			if key := p.Path.With(manifest.Step{Key: c.Key}); c.Has {
 				j.op("add", key, manifest.NewString(c.New))

@@ -41,15 +41,14 @@ func (p *Plan) Apply(o *place.Object) {
 	if o.Targeted = len(rules) > 0; !o.Targeted {
 		return
 	}
-	// A key that held a rule back may be removed by a later rule. Going round again gives now
-	// what a second run would give.
+	// A later rule may take away what held an earlier one back. Going round again gives now what
+	// a second run would give.
 	for range rules {
-		heldBack, removes := false, false
-		for _, r := range rules {
-			held := r.apply(o)
-			heldBack, removes = heldBack || held, removes || heldBack && r.removes
+		again := false
+		for i, r := range rules {
+			again = r.apply(o) && i < len(rules)-1 || again
 		}
-		if !removes {
+		if !again {
 			break
 		}
 	}

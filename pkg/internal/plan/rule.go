@@ -59,15 +59,19 @@ func (r *compiled) mentions(key string) bool {
 	return r.pairs.Has(key) || r.sources.Has(key) || r.remove.Match(key)
 }
 
-func (r *compiled) hasField(p *place.Place) bool {
-	return slices.ContainsFunc(p.Fields, func(f *place.FieldRef) bool {
-		return f.OfAnnotations == r.ofAnnotations && f.Rule == r.index
-	})
+// fieldAt reports whether a field of r leads to p, and whether it can write there as things stand.
+func (r *compiled) fieldAt(p *place.Place) (leads, writes bool) {
+	for _, f := range p.Fields {
+		if f.OfAnnotations == r.ofAnnotations && f.Rule == r.index {
+			leads, writes = true, writes || f.Creates || p.InInput() || p.Fault != "" || len(p.After.Pairs) > 0
+		}
+	}
+	return leads, writes
 }
 
 // writes reports whether r changes p without regard to other objects.
 func (r *compiled) writes(p *place.Place) bool {
-	if r.hasField(p) {
+	if _, writes := r.fieldAt(p); writes {
 		return true
 	}
 	if p.Off || p.IsAnnotations != r.ofAnnotations {
@@ -98,11 +102,14 @@ func takesPairs(selector *place.Place) bool {
 	return o.ID.APIVersion == "apps/v1" || !selector.Before.Empty()
 }
 
-// apply reports whether overwrite: false held a key back.
-func (r *compiled) apply(o *place.Object) bool {
+// apply reports whether r was held back, by overwrite: false or by a field whose map is missing.
+func (r *compiled) apply(o *place.Object) (heldBack bool) {
 	kept := r.keptKeys(o)
 	for _, p := range o.Places {
 		writes := r.writes(p)
+		if leads, _ := r.fieldAt(p); leads && !writes {
+			heldBack = true
+		}
 		if !writes && !r.wishesOn(p) {
 			continue
 		}
@@ -111,7 +118,7 @@ func (r *compiled) apply(o *place.Object) bool {
 		change := func(set place.Set) place.Set {
 			if r.removes {
 				set = set.Without(func(key string) bool {
-					return r.remove.Match(key) && !sets.Has(key) && !kept.Has(key) && (!p.IsAnnotations || !rule.IsRunnerAnnotation(key))
+					return r.remove.Match(key) && !sets.Has(key) && !kept.Has(key) && (!p.IsAnnotations || r.remove.MayTakeAnnotation(key))
 				})
 			}
 			return set.With(pairs)
@@ -129,7 +136,7 @@ func (r *compiled) apply(o *place.Object) bool {
 			}
 		}
 	}
-	return len(kept) > 0
+	return heldBack || len(kept) > 0
 }
 
 // keptKeys returns the keys of r that o has in any of its own places, if r may not overwrite.
@@ -141,7 +148,8 @@ func (r *compiled) keptKeys(o *place.Object) place.Set {
 		return !slices.ContainsFunc(o.Places, func(p *place.Place) bool {
 			isOwn := p.Role != place.PodSelector && p.Role != place.OtherSelector && p.Role != place.Field &&
 				p.IsAnnotations == r.ofAnnotations
-			return (isOwn || r.hasField(p)) && p.After.Pairs.Has(key)
+			byField, _ := r.fieldAt(p)
+			return (isOwn || byField) && p.After.Pairs.Has(key)
 		})
 	})
 }

@@ -11,8 +11,9 @@ import (
 )
 
 var (
-	placeholder  = regexp.MustCompile(`\$\{[^{}]+\}|\$\([^()]+\)`)
-	illegalValue = regexp.MustCompile(`[^A-Za-z0-9_.-]`)
+	placeholder   = regexp.MustCompile(`\$\{[^{}]+\}|\$\([^()]+\)`)
+	rewrittenDate = regexp.MustCompile(`^\d{4}-\d\d-\d\dT00:00:00Z$`)
+	illegalValue  = regexp.MustCompile(`[^A-Za-z0-9_.-]`)
 )
 
 // HasPlaceholder reports whether value holds a ${VAR} or $(VAR) for a later tool to fill in.
@@ -56,15 +57,20 @@ func Sanitize(value string) string {
 
 // Patterns matches keys against the entries of a remove list.
 type Patterns struct {
-	exact map[string]bool
-	wild  *regexp.Regexp
+	exact     map[string]bool
+	wild      *regexp.Regexp
+	namesHelm bool
 }
+
+// helmOwnership starts the annotations by which Helm knows its release's objects.
+const helmOwnership = "meta.helm.sh/"
 
 // NewPatterns takes keys in which * stands for any text, '/' included.
 func NewPatterns(patterns []string) Patterns {
 	p := Patterns{exact: map[string]bool{}}
 	var wild []string
 	for _, pattern := range patterns {
+		p.namesHelm = p.namesHelm || strings.HasPrefix(pattern, helmOwnership)
 		if strings.Contains(pattern, "*") {
 			wild = append(wild, strings.ReplaceAll(regexp.QuoteMeta(pattern), `\*`, ".*"))
 		} else {
@@ -92,6 +98,15 @@ var runnerAnnotations = NewPatterns([]string{
 // IsRunnerAnnotation reports whether kustomize, kpt or Helm adds the annotation for itself.
 // Without these, files are renamed and generated names lose their hash.
 func IsRunnerAnnotation(key string) bool { return runnerAnnotations.Match(key) }
+
+// MayTakeAnnotation is false for the runners' own annotations. Helm's marks of ownership go only
+// when a pattern names them, as it does to take an object out of a release.
+func (p Patterns) MayTakeAnnotation(key string) bool {
+	return !IsRunnerAnnotation(key) && (p.namesHelm || !strings.HasPrefix(key, helmOwnership))
+}
+
+// IsRewrittenDate reports whether value is what kustomize makes of an unquoted date.
+func IsRewrittenDate(value string) bool { return rewrittenDate.MatchString(value) }
 
 // Suggest returns a sentence with the known name that is nearest to a wrong one.
 func Suggest(wrong string, known []string) string {

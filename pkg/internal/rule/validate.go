@@ -17,8 +17,6 @@ import (
 var (
 	placePath = regexp.MustCompile(`^/?([^/\[\]]+(\[\])?/)*[^/\[\]]+$`)
 	fieldPath = regexp.MustCompile(`^/?([^/]+/)*[^/]+$`)
-	// rewrittenDate is what kustomize makes of an unquoted date.
-	rewrittenDate = regexp.MustCompile(`^\d{4}-\d\d-\d\dT00:00:00Z$`)
 )
 
 type validator struct{ faults []finding.Finding }
@@ -110,9 +108,6 @@ func (v *validator) value(r Rule, key, field string, ofAnnotation bool) {
 		problem, fix = "it is not UTF-8", "Change it"
 	case !ofAnnotation && !r.Sanitize:
 		problem = ValueProblem(value)
-	}
-	if rewrittenDate.MatchString(value) {
-		fix = "If you wrote a date, put it in quotes: kustomize rewrites a bare one"
 	}
 	if problem != "" {
 		v.add(finding.Finding{

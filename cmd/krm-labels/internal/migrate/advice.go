@@ -29,7 +29,7 @@ func causes(k types.Kustomization) []string {
 		found = append(found, "buildMetadata has transformerAnnotations, which record each transformer by name. Take it out while you migrate")
 	}
 	if len(found) == 0 {
-		found = append(found, "no config was found that gives these objects what kustomize gave them. Mend what is reported, or finish the config by hand")
+		found = append(found, "no config was found that gives these objects what kustomize gave them. Quote any label that is not text, or finish the config by hand")
 	}
 	return found
 }

@@ -126,7 +126,10 @@ func describe(differences []difference) []string {
 			case d.object.Kind == "Secret" || len(d.path) == 0:
 				return "present"
 			}
-			return fmt.Sprintf("%.80q", fmt.Sprint(value))
+			if text, isText := value.(string); isText {
+				return fmt.Sprintf("%.80q", text)
+			}
+			return fmt.Sprintf("%.80s (not text)", fmt.Sprint(value))
 		}
 		var path strings.Builder
 		for _, step := range d.path {

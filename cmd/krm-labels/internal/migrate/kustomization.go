@@ -2,7 +2,6 @@ package migrate
 
 import (
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -41,7 +40,7 @@ func readKustomization(dir string) (*kustomization, error) {
 		}
 		return k, nil
 	}
-	return nil, fmt.Errorf("the kustomization in %s: %w", dir, fs.ErrNotExist)
+	return nil, fmt.Errorf("%s %w", dir, ErrNoKustomization)
 }
 
 var comment = regexp.MustCompile(`(?:^|[ \t])(#.*)`)

@@ -21,6 +21,9 @@ const maxBuilds = 10
 // ErrNoLabels says that there is nothing to migrate.
 var ErrNoLabels = errors.New("has no labels: or commonLabels:, so there is nothing to migrate")
 
+// ErrNoKustomization says that the argument is wrong.
+var ErrNoKustomization = errors.New("is no folder with a kustomization in it")
+
 // File is a file to write. Old is nil for a new one.
 type File struct {
 	Path     string
