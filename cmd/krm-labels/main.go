@@ -11,7 +11,7 @@ import (
 // time. The floor counts as live and spaces its runs out, and is never touched, so it takes no
 // memory. A large heap in turn may grow less than Go would let it.
 const (
-	heapFloor         = 28 << 20
+	heapFloor         = 12 << 20
 	heapGrowthPercent = 70
 )
 

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -59,6 +60,11 @@ func objectsOfWhole(text []byte) (objects []*Node, ok bool) {
 	}
 }
 
+// samePositions passes over values that have no text, whose position the writer never uses.
+func samePositions(a, b *Node) bool {
+	return same(a, b) && (isAbsent(a) || a.Line == b.Line && a.Column == b.Column) && slices.EqualFunc(a.Content, b.Content, samePositions)
+}
+
 // FuzzSplit holds the cut pieces against the parser's own reading of the whole stream.
 func FuzzSplit(f *testing.F) {
 	for _, seed := range seeds(f) {
@@ -73,6 +79,11 @@ func FuzzSplit(f *testing.F) {
 		if err != nil {
 			requirePlaced(t, err)
 			return
+		}
+		for i, together := range parseTogether(file.pieces()) {
+			if alone, err := parse(file.pieces()[i].text()); together != nil && (err != nil || !samePositions(alone.root, together.root)) {
+				t.Fatalf("piece %d parses otherwise in a batch than alone: %v", i, err)
+			}
 		}
 		if !bytes.Equal(encode(file.edited(0, len(file.text), file.pieces()), file.order), data) {
 			t.Fatal("the pieces and their gaps don't add up to the input")

@@ -1,12 +1,8 @@
 package manifest
 
 import (
-	"cmp"
 	"errors"
-	"fmt"
-	"runtime"
 	"slices"
-	"sync"
 	"sync/atomic"
 )
 
@@ -17,9 +13,8 @@ func Scan[T any](files []*File, visit func(*Object, *Node) T) ([]T, error) {
 		pieces := allPieces(files)
 		results := make([][]T, len(pieces))
 		var again atomic.Bool
-		err := inParallel(len(pieces), func(i int) error {
+		err := eachParsed(pieces, func(i int, parsed *tree, err error) error {
 			p := pieces[i]
-			parsed, err := parse(p.text())
 			_, parses := errors.AsType[*shapeError](err)
 			switch {
 			case p.owner != nil && (err != nil && !parses || err == nil && !p.isWholeItem(parsed)):
@@ -51,10 +46,9 @@ func Scan[T any](files []*File, visit func(*Object, *Node) T) ([]T, error) {
 // Flush splices the edits that were set after the scan.
 func Flush(files []*File) error {
 	pieces := slices.DeleteFunc(allPieces(files), func(p *piece) bool { return !p.stale })
-	return inParallel(len(pieces), func(i int) error {
-		parsed, err := pieces[i].parse()
+	return eachParsed(pieces, func(i int, parsed *tree, err error) error {
 		if err != nil {
-			return err
+			return pieces[i].explain(err)
 		}
 		return pieces[i].write(parsed)
 	})
@@ -66,34 +60,6 @@ func allPieces(files []*File) []*piece {
 		pieces = append(pieces, f.pieces()...)
 	}
 	return pieces
-}
-
-// inParallel hands out the numbers below count in order, until work fails. Every number below
-// a failed one has been done, so the error is always the first in the input.
-func inParallel(count int, work func(int) error) error {
-	errs := make([]error, count)
-	try := func(i int64) {
-		// No caller could catch a panic in here.
-		defer func() {
-			if cause := recover(); cause != nil {
-				errs[i] = fmt.Errorf("a fault in krm-labels itself, which is worth reporting: %v", cause)
-			}
-		}()
-		errs[i] = work(int(i))
-	}
-	var next atomic.Int64
-	var workers sync.WaitGroup
-	for range min(runtime.GOMAXPROCS(0), count) {
-		workers.Go(func() {
-			for i := next.Add(1) - 1; i < int64(count); i = next.Add(1) - 1 {
-				if try(i); errs[i] != nil {
-					next.Store(int64(count))
-				}
-			}
-		})
-	}
-	workers.Wait()
-	return cmp.Or(errs...)
 }
 
 // isWholeItem reports whether a piece that was cut from a list parsed as exactly one item.
