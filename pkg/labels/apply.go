@@ -5,6 +5,7 @@ import (
 
 	"github.com/krm-labels/krm-labels/pkg/internal/check"
 	"github.com/krm-labels/krm-labels/pkg/internal/manifest"
+	"github.com/krm-labels/krm-labels/pkg/internal/match"
 	"github.com/krm-labels/krm-labels/pkg/internal/place"
 	"github.com/krm-labels/krm-labels/pkg/internal/plan"
 	"github.com/krm-labels/krm-labels/pkg/internal/rule"
@@ -31,8 +32,9 @@ func Apply(c Config, files []File, options Options) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	followed := plan.Follow(in.objects)
-	findings, failed := judge(check.Transformed(in.objects, rules.UnmatchedTargets(in.objects),
+	sides := match.NewSides(in.objects)
+	followed := plan.Follow(in.objects, sides.Before)
+	findings, failed := judge(check.Transformed(in.objects, sides, rules.UnmatchedTargets(in.objects),
 		check.Options{Verbose: options.Verbose, Ignores: rules.Ignores}), c)
 	if failed {
 		return nil, &Error{Findings: findings}

@@ -28,22 +28,21 @@ type checker struct {
 	// The same pairs, keys and selections come again and again, so conclusions are remembered.
 	legal       map[place.Pair]bool
 	releaseKeys map[string]bool
-	workloads   map[*match.Selection][]*place.Place
-	rivals      map[overlapQuestion][]*place.Place
+	workloads   match.Memo[*match.Selection, []*place.Place]
+	rivals      match.Memo[overlapQuestion, []*place.Place]
 }
 
-func newChecker(objects []*place.Object, options Options, standing bool) *checker {
+func newChecker(objects []*place.Object, sides match.Sides, options Options, standing bool) *checker {
 	return &checker{
 		report:  report{Options: options, totals: map[string]int{}},
 		objects: objects, standing: standing, legal: map[place.Pair]bool{}, releaseKeys: map[string]bool{},
-		workloads: map[*match.Selection][]*place.Place{}, rivals: map[overlapQuestion][]*place.Place{},
-		before: match.NewIndex(objects, match.Before), after: match.NewIndex(objects, match.After),
+		before: sides.Before, after: sides.After,
 	}
 }
 
 // Transformed reports what the rules caused. unmatched names the target lists that matched nothing.
-func Transformed(objects []*place.Object, unmatched []string, options Options) []finding.Finding {
-	c := newChecker(objects, options, false)
+func Transformed(objects []*place.Object, sides match.Sides, unmatched []string, options Options) []finding.Finding {
+	c := newChecker(objects, sides, options, false)
 	c.byRules = true
 	for _, field := range unmatched {
 		f := finding.Finding{Code: finding.NoTarget, Severity: finding.Warning, Field: field}
@@ -60,7 +59,7 @@ func Transformed(objects []*place.Object, unmatched []string, options Options) [
 
 // Standing reports what holds in the objects, and what an apply over their twins would do.
 func Standing(objects []*place.Object, twins []baseline.Twins, options Options) []finding.Finding {
-	c := newChecker(objects, options, true)
+	c := newChecker(objects, match.NewSides(objects), options, true)
 	differing := c.updates(twins)
 	c.places(func(p *place.Place) {
 		c.inference(p)
@@ -79,7 +78,7 @@ func Standing(objects []*place.Object, twins []baseline.Twins, options Options) 
 
 // Pinned reports what putting places back did.
 func Pinned(objects []*place.Object, options Options) []finding.Finding {
-	c := newChecker(objects, options, false)
+	c := newChecker(objects, match.NewSides(objects), options, false)
 	for _, o := range objects {
 		for _, p := range o.Places {
 			c.work(p)

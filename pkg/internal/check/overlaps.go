@@ -38,18 +38,17 @@ func (c *checker) newOverlaps(p *place.Place, before, after *match.Selection) {
 }
 
 func (c *checker) overlap(p *place.Place, q overlapQuestion, verb string, counts func(*place.Object) bool) {
-	rivals, known := c.rivals[q]
-	if !known {
+	rivals := c.rivals.Of(q.after, q, func() (rivals []*place.Place) {
 		// One more than firstFew gives, since the selector's own object may be among them.
-		for _, template := range c.workloadsIn(q.after) {
+		for _, template := range c.workloads.Of(q.after, q.after, func() []*place.Place { return workloadsIn(q.after) }) {
 			if counts(template.Object) {
 				if rivals = append(rivals, template); len(rivals) > namesShown+1 {
 					break
 				}
 			}
 		}
-		c.rivals[q] = rivals
-	}
+		return rivals
+	})
 	others := firstFew(rivals, func(rival *place.Place) bool { return anyVersion(rival.Object) != anyVersion(p.Object) })
 	if len(others) > 0 {
 		c.add(p.Finding(finding.SelectorOverlaps), fmt.Sprintf("the selector %s %s the pods of %s", p.After, verb, names(others)),
@@ -64,11 +63,7 @@ func isWorkloadSelector(p *place.Place) bool {
 
 // workloadsIn keeps one template of each object that has a selector of its own. Two versions of
 // one object count once.
-func (c *checker) workloadsIn(pods *match.Selection) []*place.Place {
-	kept, known := c.workloads[pods]
-	if known {
-		return kept
-	}
+func workloadsIn(pods *match.Selection) (kept []*place.Place) {
 	seen := map[finding.Object]bool{}
 	for _, template := range pods.Places {
 		if id := anyVersion(template.Object); !seen[id] && slices.ContainsFunc(template.Object.Places, func(p *place.Place) bool {
@@ -77,7 +72,6 @@ func (c *checker) workloadsIn(pods *match.Selection) []*place.Place {
 			seen[id], kept = true, append(kept, template)
 		}
 	}
-	c.workloads[pods] = kept
 	return kept
 }
 

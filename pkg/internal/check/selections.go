@@ -22,24 +22,26 @@ func newShift(before, after *match.Selection) shift {
 
 // selections finds the selectors that select something else after the change.
 func (c *checker) selections() {
-	type kindKey struct{ kind, key string }
-	changed := map[kindKey]bool{}
-	for _, o := range c.objects {
-		for _, p := range o.Places {
-			if kind := match.KindOf(p); kind != "" {
+	byKind := map[string]map[string]bool{}
+	changedIn := func(kind string) map[string]bool {
+		if byKind[kind] == nil {
+			keys := map[string]bool{}
+			for _, p := range c.after.Subjects(kind) {
 				for change := range p.Changes() {
-					changed[kindKey{kind, change.Key}] = true
+					keys[change.Key] = true
 				}
 			}
+			byKind[kind] = keys
 		}
+		return byKind[kind]
 	}
-	shifts := map[[2]*match.Selection]shift{}
+	var shifts match.Memo[[2]*match.Selection, shift]
 	for _, o := range c.objects {
 		for _, p := range o.Places {
 			if p.Selects == "" || p.Fault != "" || !p.Before.Empty() && p.After.Empty() {
 				continue
 			}
-			if !p.Changed() && !slices.ContainsFunc(p.After.Keys(), func(key string) bool { return changed[kindKey{p.Selects, key}] }) {
+			if !p.Changed() && !slices.ContainsFunc(p.After.Keys(), func(key string) bool { return changedIn(p.Selects)[key] }) {
 				continue
 			}
 			before, after := c.before.Of(p, onTemplates(p.Before)), c.after.Of(p, onTemplates(p.After))
@@ -47,11 +49,7 @@ func (c *checker) selections() {
 				c.newOverlaps(p, before, after)
 				continue
 			}
-			s, known := shifts[[2]*match.Selection{before, after}]
-			if !known {
-				s = newShift(before, after)
-				shifts[[2]*match.Selection{before, after}] = s
-			}
+			s := shifts.Of(before, [2]*match.Selection{before, after}, func() shift { return newShift(before, after) })
 			c.shifted(p, s, len(before.Places) > 0)
 		}
 	}

@@ -107,8 +107,8 @@ func (c *checker) strandedSelectors(differing map[*place.Place]bool) {
 	if len(refused) == 0 {
 		return
 	}
-	index := match.NewIndex(refused, match.After)
-	answers := map[*match.Selection][]*place.Place{}
+	index := match.NewSides(refused).After
+	var answers match.Memo[*match.Selection, []*place.Place]
 	for _, o := range c.objects {
 		if isRefused(o) {
 			continue
@@ -118,11 +118,9 @@ func (c *checker) strandedSelectors(differing map[*place.Place]bool) {
 				continue
 			}
 			pods := index.Of(p, p.After)
-			stranded, known := answers[pods]
-			if !known {
-				stranded = slices.DeleteFunc(slices.Clone(pods.Places), func(pod *place.Place) bool { return p.After.Matches(pod.Before.Pairs) })
-				answers[pods] = stranded
-			}
+			stranded := answers.Of(pods, pods, func() []*place.Place {
+				return firstFew(pods.Places, func(pod *place.Place) bool { return !p.After.Matches(pod.Before.Pairs) })
+			})
 			if len(stranded) > 0 {
 				c.add(p.Finding(finding.SelectorLosesPods),
 					fmt.Sprintf("this update would be accepted while that of %s is refused, which leaves the %s without those pods",

@@ -10,27 +10,19 @@ import (
 	"github.com/krm-labels/krm-labels/pkg/internal/place"
 )
 
-// view is one side of a change.
-type view struct {
-	index *match.Index
-	side  match.Side
-}
-
 // sees reports whether a webhook's selectors let the pods through. A namespace that the input
 // does not define is taken to have no label but its name.
-func (v view) sees(w *place.Webhook, pods *place.Place, namespace string) bool {
-	labels, _ := v.index.NamespaceLabels(cmp.Or(pods.Object.ID.Namespace, namespace, "default"))
-	return w.Objects.Matches(v.side(pods).Pairs) && w.Namespaces.Matches(labels)
+func sees(side *match.Index, w *place.Webhook, pods *place.Place, namespace string) bool {
+	labels, _ := side.NamespaceLabels(cmp.Or(pods.Object.ID.Namespace, namespace, "default"))
+	return w.Objects.Matches(side.State(pods).Pairs) && w.Namespaces.Matches(labels)
 }
 
 // webhookCheck has what the checks of webhooks look up.
 type webhookCheck struct {
 	*checker
-	old, now view
-	// services has the Services by name, and namespaces the labels of the Namespaces.
-	services   map[string][]*place.Object
-	namespaces map[string]*place.Place
-	reaches    map[string]string
+	// services has the Services by name.
+	services map[string][]*place.Object
+	reaches  map[string]string
 }
 
 func (c *checker) webhooks() {
@@ -43,19 +35,13 @@ func (c *checker) webhooks() {
 			}
 		}
 	}
-	wc := webhookCheck{
-		checker: c, old: view{c.before, match.Before}, now: view{c.after, match.After},
-		services: map[string][]*place.Object{}, namespaces: map[string]*place.Place{}, reaches: map[string]string{},
-	}
+	wc := webhookCheck{checker: c, services: map[string][]*place.Object{}, reaches: map[string]string{}}
 	for _, o := range c.objects {
 		switch {
 		case o.Is("", "Pod"):
 			wc.relabelled(o.Labels(), relabelling)
-		case len(webhooks) == 0:
-		case o.Is("", "Service"):
+		case len(webhooks) > 0 && o.Is("", "Service"):
 			wc.services[o.ID.Name] = append(wc.services[o.ID.Name], o)
-		case o.Is("", "Namespace"):
-			wc.namespaces[o.ID.Name] = o.Labels()
 		}
 	}
 	for _, w := range webhooks {
@@ -80,7 +66,7 @@ func (c webhookCheck) relabelled(pod *place.Place, webhooks []*place.Webhook) {
 	}
 	// On an update the server matches a webhook against the old object and the new.
 	for _, w := range webhooks {
-		if c.old.sees(w, pod, "") || c.now.sees(w, pod, "") {
+		if sees(c.before, w, pod, "") || sees(c.after, w, pod, "") {
 			c.add(f, "the mutating webhook "+w.Name+" sees the update, and the server refuses it if the webhook changes the Pod's spec", fix, causes...)
 			return
 		}
@@ -88,14 +74,14 @@ func (c webhookCheck) relabelled(pod *place.Place, webhooks []*place.Webhook) {
 }
 
 // ownPods returns pods behind the webhook's Service that the webhook sees, or nil.
-func (c webhookCheck) ownPods(w *place.Webhook, v view) *place.Place {
+func (c webhookCheck) ownPods(w *place.Webhook, side *match.Index) *place.Place {
 	for _, service := range c.services[w.Service.Name] {
 		selector := service.Find(place.PodSelector)
 		if selector == nil || !mayBeSame(service.ID.Namespace, w.Service.Namespace) {
 			continue
 		}
-		for _, pods := range v.index.Select(place.Pods, v.side(selector), w.Service.Namespace, nil).Places {
-			if v.sees(w, pods, w.Service.Namespace) {
+		for _, pods := range side.Select(place.Pods, side.State(selector), w.Service.Namespace, nil).Places {
+			if sees(side, w, pods, w.Service.Namespace) {
 				return pods
 			}
 		}
@@ -107,12 +93,12 @@ func (c webhookCheck) selectsItself(w *place.Webhook) {
 	if !w.FailsClosed || !w.OnCreate || w.Conditional {
 		return
 	}
-	pods := c.ownPods(w, c.now)
-	if pods == nil || !c.standing && c.ownPods(w, c.old) != nil {
+	pods := c.ownPods(w, c.after)
+	if pods == nil || !c.standing && c.ownPods(w, c.before) != nil {
 		return
 	}
 	causes := changedKeys(w.Objects.Keys(), pods)
-	if namespace := c.namespaces[w.Service.Namespace]; namespace != nil {
+	if namespace := c.after.Namespace(w.Service.Namespace); namespace != nil {
 		causes = append(causes, changedKeys(w.Namespaces.Keys(), namespace)...)
 	}
 	c.add(w.Finding(finding.WebhookSelectsItself),
@@ -137,16 +123,16 @@ func (c webhookCheck) reach(w *place.Webhook) {
 }
 
 func (c webhookCheck) describeReach(w *place.Webhook) string {
-	seen := func(v view) *match.Selection {
+	seen := func(side *match.Index) *match.Selection {
 		selector := w.Objects
 		if !selector.Exists() {
 			selector = place.Everywhere.Selector
 		}
-		matching := v.index.Select(place.Pods, selector, "", nil).Places
-		return &match.Selection{Places: slices.DeleteFunc(slices.Clone(matching), func(p *place.Place) bool { return !v.sees(w, p, "") })}
+		matching := side.Select(place.Pods, selector, "", nil).Places
+		return &match.Selection{Places: slices.DeleteFunc(slices.Clone(matching), func(p *place.Place) bool { return !sees(side, w, p, "") })}
 	}
-	now := seen(c.now)
-	s := newShift(seen(c.old), now)
+	now := seen(c.after)
+	s := newShift(seen(c.before), now)
 	text := ""
 	say := func(verb string, pods []*place.Place) {
 		if len(pods) == 0 {

@@ -7,31 +7,36 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/krm-labels/krm-labels/pkg/internal/place"
 )
 
-// Side picks the state of a place that an Index reads.
-type Side func(*place.Place) place.State
-
-// Before reads the input.
-func Before(p *place.Place) place.State { return p.Before }
-
-// After reads the result.
-func After(p *place.Place) place.State { return p.After }
-
 var nothing = &Selection{}
 
-// Index answers for one side. It is built as it is asked.
-type Index struct {
-	side    Side
-	objects []*place.Object
+// Sides is an index of the input and one of the result. Each is built as it is asked, so the
+// labels of a side must be final before its first question.
+type Sides struct{ Before, After *Index }
 
-	// subjects has the label maps of each kind, and namespaces the labels of each Namespace.
-	subjects   map[string][]*place.Place
-	namespaces map[string]place.Set
-	postings   map[grouping]map[term][]*place.Place
-	answers    map[string]*Selection
+// NewSides reads nothing yet.
+func NewSides(objects []*place.Object) Sides {
+	shared := sync.OnceValue(func() subjects { return subjectsOf(objects) })
+	index := func(state func(*place.Place) place.State) *Index {
+		return &Index{State: state, subjects: shared, postings: map[grouping]map[term][]*place.Place{}, answers: map[string]*Selection{}}
+	}
+	return Sides{
+		Before: index(func(p *place.Place) place.State { return p.Before }),
+		After:  index(func(p *place.Place) place.State { return p.After }),
+	}
+}
+
+// Index answers for one side.
+type Index struct {
+	// State returns what a place holds on this side.
+	State    func(*place.Place) place.State
+	subjects func() subjects
+	postings map[grouping]map[term][]*place.Place
+	answers  map[string]*Selection
 }
 
 // grouping is a way to divide the subjects of a kind into lists.
@@ -43,46 +48,12 @@ type grouping struct {
 // term is what one such list has in common.
 type term struct{ namespace, key, value string }
 
-// NewIndex reads nothing yet.
-func NewIndex(objects []*place.Object, side Side) *Index { return &Index{side: side, objects: objects} }
-
-// KindOf returns the kind under which a selector finds p, or "" when p holds no object's labels.
-func KindOf(p *place.Place) string {
-	switch {
-	case p.LabelsPods():
-		return place.Pods
-	case p.Role != place.Metadata || p.IsAnnotations:
-		return ""
-	case p.Object.IsCustom() && p.Object.Group != "monitoring.coreos.com":
-		// A Knative Service, for one, is no Service.
-		return ""
-	}
-	return p.Object.ID.Kind
-}
-
-func (x *Index) load() {
-	if x.subjects != nil {
-		return
-	}
-	x.subjects, x.namespaces = map[string][]*place.Place{}, map[string]place.Set{}
-	x.postings, x.answers = map[grouping]map[term][]*place.Place{}, map[string]*Selection{}
-	for _, o := range x.objects {
-		if o.Is("", "Namespace") {
-			x.namespaces[o.ID.Name] = x.side(o.Labels()).Pairs
-		}
-		for _, p := range o.Places {
-			if kind := KindOf(p); kind != "" {
-				x.subjects[kind] = append(x.subjects[kind], p)
-			}
-		}
-	}
-}
-
 // NamespaceLabels returns a namespace's labels, and whether the input defines it. Of any other
 // only the label with its name is known.
 func (x *Index) NamespaceLabels(name string) (labels place.Set, defined bool) {
-	x.load()
-	labels, defined = x.namespaces[name]
+	if namespace := x.Namespace(name); namespace != nil {
+		labels, defined = x.State(namespace).Pairs, true
+	}
 	return labels.With(place.Set{{Key: place.NamespaceNameLabel, Value: name}}), defined
 }
 
@@ -96,26 +67,31 @@ func (x *Index) Select(kind string, selector place.State, namespace string, scop
 	if !selector.Exists() {
 		return nothing
 	}
-	x.load()
 	if scope == nil && namespace != "" {
 		scope = &place.Scope{Names: []string{namespace}}
 	} else if scope == nil {
 		scope = place.Everywhere
 	}
-	question := fingerprint(kind, selector, scope)
-	answer := x.answers[question]
-	if answer == nil {
-		answer = &Selection{}
-		for _, list := range x.candidates(kind, selector, scope) {
+	candidates, count := x.candidates(kind, selector, scope)
+	search := func() *Selection {
+		answer := &Selection{}
+		for _, list := range candidates {
 			for _, p := range list {
-				if selector.Matches(x.side(p).Pairs) && x.mayLieIn(p.Object.ID.Namespace, scope) {
+				if selector.Matches(x.State(p).Pairs) && x.mayLieIn(p.Object.ID.Namespace, scope) {
 					answer.Places = append(answer.Places, p)
 				}
 			}
 		}
-		x.answers[question] = answer
+		return answer
 	}
-	return answer
+	if count <= few {
+		return search()
+	}
+	question := fingerprint(kind, selector, scope)
+	if x.answers[question] == nil {
+		x.answers[question] = search()
+	}
+	return x.answers[question]
 }
 
 func (x *Index) mayLieIn(namespace string, scope *place.Scope) bool {
@@ -130,14 +106,13 @@ func (x *Index) mayLieIn(namespace string, scope *place.Scope) bool {
 	return len(unmet) == 0 || !defined && !slices.Contains(unmet, place.NamespaceNameLabel)
 }
 
-// candidates returns disjoint lists that hold every match: those of the selector's rarest requirement.
-func (x *Index) candidates(kind string, selector place.State, scope *place.Scope) [][]*place.Place {
+// candidates returns disjoint lists that hold every match, and their size: those of the selector's rarest requirement.
+func (x *Index) candidates(kind string, selector place.State, scope *place.Scope) (best [][]*place.Place, fewest int) {
 	byNamespace, namespaces := !scope.Selector.Exists(), []string{""}
 	if byNamespace {
 		namespaces = slices.Compact(append(namespaces, scope.Names...))
 	}
-	var best [][]*place.Place
-	fewest := math.MaxInt
+	fewest = math.MaxInt
 	consider := func(byKey, byValue bool, key string, values ...string) {
 		if fewest <= 1 {
 			return
@@ -170,15 +145,15 @@ func (x *Index) candidates(kind string, selector place.State, scope *place.Scope
 	if fewest == math.MaxInt {
 		consider(false, false, "", "")
 	}
-	return best
+	return best, fewest
 }
 
 func (x *Index) postingsBy(g grouping) map[term][]*place.Place {
 	if postings, built := x.postings[g]; built {
 		return postings
 	}
-	postings := make(map[term][]*place.Place, len(x.subjects[g.kind]))
-	for _, p := range x.subjects[g.kind] {
+	postings := make(map[term][]*place.Place, len(x.Subjects(g.kind)))
+	for _, p := range x.Subjects(g.kind) {
 		var t term
 		if g.byNamespace {
 			t.namespace = p.Object.ID.Namespace
@@ -187,7 +162,7 @@ func (x *Index) postingsBy(g grouping) map[term][]*place.Place {
 			postings[t] = append(postings[t], p)
 			continue
 		}
-		for _, pair := range x.side(p).Pairs {
+		for _, pair := range x.State(p).Pairs {
 			if t.key = pair.Key; g.byValue {
 				t.value = pair.Value
 			}
@@ -201,7 +176,6 @@ func (x *Index) postingsBy(g grouping) map[term][]*place.Place {
 // fingerprint is the same only for the same question: every text comes with its length.
 func fingerprint(kind string, selector place.State, scope *place.Scope) string {
 	var out strings.Builder
-	out.Grow(96)
 	write := func(mark byte, texts ...string) {
 		out.WriteByte(mark)
 		for _, text := range texts {

@@ -9,8 +9,8 @@ import (
 
 // Follow gives each referring selector those of its rules' changes that all its pods have got.
 // It returns the objects that it changed.
-func Follow(objects []*place.Object) []*place.Object {
-	f := newFollower(objects)
+func Follow(objects []*place.Object, input *match.Index) []*place.Object {
+	f := &follower{index: input}
 	return changeSelectors(objects, func(p *place.Place) []place.Change {
 		if !p.Reached {
 			return nil
@@ -60,17 +60,13 @@ func changeSelectors(objects []*place.Object, changesOf func(*place.Place) []pla
 // follower remembers its conclusions, since many selectors may select the same many pods.
 type follower struct {
 	index      *match.Index
-	overridden map[*match.Selection]bool
-	agreed     map[question]bool
+	overridden match.Memo[*match.Selection, bool]
+	agreed     match.Memo[question, bool]
 }
 
 type question struct {
 	pods   *match.Selection
 	change place.Change
-}
-
-func newFollower(objects []*place.Object) *follower {
-	return &follower{match.NewIndex(objects, match.Before), map[*match.Selection]bool{}, map[question]bool{}}
 }
 
 // podsOf returns what the selector selected in the input, or why it must be left alone.
@@ -84,22 +80,16 @@ func (f *follower) podsOf(p *place.Place) (pods *match.Selection, reason string)
 	if pods = f.index.Of(p, p.Before); len(pods.Places) == 0 {
 		return nil, "it selects no pods of the input"
 	}
-	overridden, known := f.overridden[pods]
-	if !known {
-		overridden = slices.ContainsFunc(pods.Places, func(pod *place.Place) bool { return pod.Object.IsCustom() && !pod.Owned })
-		f.overridden[pods] = overridden
-	}
-	if overridden {
+	if f.overridden.Of(pods, pods, func() bool {
+		return slices.ContainsFunc(pods.Places, func(pod *place.Place) bool { return pod.Object.IsCustom() && !pod.Owned })
+	}) {
 		return nil, "it selects pods whose operator may override the label"
 	}
 	return pods, ""
 }
 
 func (f *follower) allHave(pods *match.Selection, change place.Change) bool {
-	agreed, known := f.agreed[question{pods, change}]
-	if !known {
-		agreed = !slices.ContainsFunc(pods.Places, func(pod *place.Place) bool { return !change.HoldsIn(pod.After.Pairs) })
-		f.agreed[question{pods, change}] = agreed
-	}
-	return agreed
+	return f.agreed.Of(pods, question{pods, change}, func() bool {
+		return !slices.ContainsFunc(pods.Places, func(pod *place.Place) bool { return !change.HoldsIn(pod.After.Pairs) })
+	})
 }

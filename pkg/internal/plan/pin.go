@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/krm-labels/krm-labels/pkg/internal/baseline"
+	"github.com/krm-labels/krm-labels/pkg/internal/match"
 	"github.com/krm-labels/krm-labels/pkg/internal/place"
 )
 
@@ -20,7 +21,7 @@ func Pin(objects []*place.Object, twins []baseline.Twins) {
 		}
 		restoreTemplates(pair)
 	}
-	f := newFollower(objects)
+	f := &follower{index: match.NewSides(objects).Before}
 	changeSelectors(objects, func(p *place.Place) []place.Change {
 		if p.Lock != place.Open {
 			return nil
