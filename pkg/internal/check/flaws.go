@@ -15,7 +15,7 @@ func (c *checker) rewrittenDates(p *place.Place) {
 		return
 	}
 	for _, pair := range p.After.Pairs {
-		if rule.IsRewrittenDate(pair.Value) && p.Before.Pairs.Get(pair.Key) == pair.Value {
+		if rule.IsRewrittenDate(pair.Value) && !p.KeyChanged(pair.Key) {
 			f := p.Finding(finding.ValueNotString)
 			f.Key = pair.Key
 			c.add(f, pair.Key+" is a date, which kustomize has rewritten as a time that the API server refuses", "Quote it in the source", cause{p, pair.Key})
@@ -33,7 +33,6 @@ func (c *checker) flaws(p *place.Place) {
 	for _, flaw := range p.Flaws {
 		start := func(code string) finding.Finding { return p.FlawFinding(code, flaw) }
 		why := cause{p, flaw.Key}
-		value, stays := p.After.Pairs.Lookup(flaw.Key)
 		if flaw.Repeated && (c.standing || edited) {
 			c.add(start(finding.DuplicateKey), flaw.Key+" is given twice, and the last wins, as in kubectl", "Keep one in the source", why)
 		}
@@ -41,7 +40,7 @@ func (c *checker) flaws(p *place.Place) {
 		switch {
 		case flaw.Quoted && flaw.ValueType != manifest.Null:
 			c.info(finding.ValueQuoted, start, func() string { return "quoted " + flaw.Key + ", which YAML would not read as text" })
-		case flaw.Overwritten || !stays || value != p.Before.Pairs.Get(flaw.Key):
+		case flaw.Overwritten || p.KeyChanged(flaw.Key):
 		case flaw.ValueType == manifest.Null && !p.IsAnnotations:
 			c.add(start(finding.ValueNotString), flaw.Key+` has no value: a client-side apply drops the key, and a server-side one stores ""`,
 				`Write "" or take the key out`, why)
@@ -53,7 +52,7 @@ func (c *checker) flaws(p *place.Place) {
 			if c.standing {
 				code = finding.InvalidLabel
 			}
-			c.add(start(code), fmt.Sprintf("the value %s of %s has no quotes, so it is no string and the API server refuses it", show(p.Object, value), flaw.Key),
+			c.add(start(code), fmt.Sprintf("the value %s of %s has no quotes, so it is no string and the API server refuses it", show(p.Object, p.After.Pairs.Get(flaw.Key)), flaw.Key),
 				"Quote it", why)
 		}
 	}

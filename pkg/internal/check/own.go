@@ -72,7 +72,7 @@ func (c *checker) mismatchFix(p *place.Place, key string) string {
 		return "Make the template's labels meet the selector"
 	case p.Inferred:
 		return "Leave the key alone (overwrite: false, or exclude), or teach the selector under places:"
-	case len(changedKeys([]string{key}, p)) > 0:
+	case p.KeyChanged(key):
 		return "The template must end up as the selector does: keep includeTemplates on, and let no other rule, fromAnnotations or places entry set them apart"
 	case p.After.Pairs.Has(key):
 		return "Leave the key alone (overwrite: false, or exclude), or change the selector too with includeSelectors"

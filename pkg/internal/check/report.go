@@ -63,8 +63,7 @@ func changedKeys(keys []string, places ...*place.Place) []cause {
 	var causes []cause
 	for _, p := range places {
 		for _, key := range keys {
-			value, had := p.Before.Pairs.Lookup(key)
-			if !(place.Change{Key: key, New: value, Has: had}).HoldsIn(p.After.Pairs) {
+			if p.KeyChanged(key) {
 				causes = append(causes, cause{p, key})
 			}
 		}

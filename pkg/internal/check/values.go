@@ -63,7 +63,10 @@ func (c *checker) values(p *place.Place) {
 			c.add(f, problem, fix)
 		}
 	}
-	if size := sizeOf(p.After.Pairs); judged && p.IsAnnotations && size > maxAnnotationBytes {
+	if !judged || !p.IsAnnotations {
+		return
+	}
+	if size := sizeOf(p.After.Pairs); size > maxAnnotationBytes {
 		c.add(p.Finding(finding.InvalidLabel),
 			fmt.Sprintf("the annotations take %d bytes and the limit is %d", size, maxAnnotationBytes), "Shorten them")
 	}

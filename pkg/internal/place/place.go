@@ -82,6 +82,13 @@ func (f Flaw) Rewritten() bool {
 // Changes yields the keys that differ between Before and After.
 func (p *Place) Changes() iter.Seq[Change] { return Diff(p.Before.Pairs, p.After.Pairs) }
 
+// KeyChanged reports whether key is one of those that Changes yields.
+func (p *Place) KeyChanged(key string) bool {
+	before, had := p.Before.Pairs.Lookup(key)
+	after, has := p.After.Pairs.Lookup(key)
+	return had != has || before != after
+}
+
 // InInput reports whether the map exists in the input.
 func (p *Place) InInput() bool { return int(p.Depth) == len(p.Path) }
 

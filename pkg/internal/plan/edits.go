@@ -55,12 +55,11 @@ func appendEdits(edits []manifest.Edit, p *place.Place) []manifest.Edit {
 		}
 	}
 	for _, flaw := range p.Flaws {
-		value, stays := p.After.Pairs.Lookup(flaw.Key)
 		onlyKeyQuoted := flaw.ValueType == manifest.String || flaw.ValueType == manifest.Null
 		switch {
-		case !stays || value != p.Before.Pairs.Get(flaw.Key):
+		case p.KeyChanged(flaw.Key):
 		case flaw.Rewritten() && (flaw.Overwritten || !onlyKeyQuoted):
-			edits = append(edits, set(flaw.Key, value))
+			edits = append(edits, set(flaw.Key, p.After.Pairs.Get(flaw.Key)))
 		case flaw.Quoted || flaw.Repeated:
 			edits = append(edits, manifest.Edit{Path: p.Path, Op: manifest.Tidy, Key: flaw.Key})
 		}

@@ -31,8 +31,10 @@ func Pin(objects []*place.Object, twins []baseline.Twins) {
 			return changes
 		}
 		// Nothing is left that its pods share, so it goes back to those that it has now.
-		if pair, isLive := twinOf[p.Object]; isLive && pair.OldPlace(p) != nil && len(pair.OldPlace(p).Before.Pairs) > 0 {
-			return slices.Collect(place.Diff(p.Before.Pairs, pair.OldPlace(p).Before.Pairs))
+		if pair, isLive := twinOf[p.Object]; isLive {
+			if live := pair.OldPlace(p); live != nil && len(live.Before.Pairs) > 0 {
+				return slices.Collect(place.Diff(p.Before.Pairs, live.Before.Pairs))
+			}
 		}
 		return nil
 	})

@@ -107,11 +107,11 @@ func (r *compiled) apply(o *place.Object) (heldBack bool) {
 	kept := r.keptKeys(o)
 	for _, p := range o.Places {
 		writes := r.writes(p)
-		if leads, _ := r.fieldAt(p); leads && !writes {
-			heldBack = true
-		}
-		if !writes && !r.wishesOn(p) {
-			continue
+		if !writes {
+			leads, _ := r.fieldAt(p)
+			if heldBack = heldBack || leads; !r.wishesOn(p) {
+				continue
+			}
 		}
 		sets := r.pairs.With(r.copies(p))
 		pairs := sets.Without(kept.Has)
