@@ -65,6 +65,14 @@ func codeOf(err error) exitCode {
 	return exitFailed
 }
 
+// findingsOf returns the findings in err, or one that holds its text.
+func findingsOf(err error) []labels.Finding {
+	if failure, ok := errors.AsType[*labels.Error](err); ok {
+		return failure.Findings
+	}
+	return []labels.Finding{{Severity: labels.SeverityError, Message: err.Error()}}
+}
+
 // quietly keeps only the exit code of an error that has been shown.
 func quietly(err error) error {
 	if err == nil {
@@ -89,10 +97,8 @@ func run(args []string, s streams) int {
 	})
 
 	err := root.Execute()
-	if failure, ok := errors.AsType[*labels.Error](err); ok {
-		a.printOutcome(failure.Findings, true)
-	} else if _, shown := errors.AsType[exitCode](err); err != nil && !shown {
-		a.printFindings([]labels.Finding{{Severity: labels.SeverityError, Message: err.Error()}})
+	if _, shown := errors.AsType[exitCode](err); err != nil && !shown {
+		a.printOutcome(findingsOf(err), true)
 	}
 	return int(codeOf(err))
 }

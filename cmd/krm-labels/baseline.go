@@ -25,7 +25,7 @@ func (b *baselineFlags) add(cmd *cobra.Command) {
 
 // readBaseline allows an empty one, which is what kubectl prints before the first install.
 func (a *app) readBaseline(b baselineFlags) ([]labels.File, error) {
-	if slices.Contains(b.paths, stdinName) && (len(a.files) == 0 || slices.Contains(a.files, stdinName)) {
+	if slices.Contains(b.paths, stdinName) && a.readsStdin() {
 		return nil, usagef("the baseline and the manifests can't both come from stdin. Give the manifests with -f")
 	}
 	files, err := a.readPaths(b.paths)

@@ -121,10 +121,8 @@ func count(n int, noun string) string {
 
 // jsonReport also covers input that can't be read, so that a program always gets JSON.
 func jsonReport(report labels.Report, err error) []byte {
-	if failure, ok := errors.AsType[*labels.Error](err); ok {
-		report.Findings = failure.Findings
-	} else if err != nil {
-		report.Findings = []labels.Finding{{Severity: labels.SeverityError, Message: err.Error()}}
+	if err != nil {
+		report.Findings = findingsOf(err)
 	}
 	var out bytes.Buffer
 	encoder := json.NewEncoder(&out)

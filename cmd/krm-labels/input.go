@@ -44,6 +44,8 @@ func (a *app) parseConfigFile() (labels.Config, error) {
 	return labels.ParseConfig(r.files[0])
 }
 
+func (a *app) readsStdin() bool { return len(a.files) == 0 || slices.Contains(a.files, stdinName) }
+
 // readManifests reads -f, or stdin. An input that is empty is most often a failed command before the pipe.
 func (a *app) readManifests() ([]labels.File, error) {
 	paths := a.files

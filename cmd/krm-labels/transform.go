@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -32,7 +31,7 @@ func (a *app) transform(ctx context.Context, dest destination, do job) error {
 	switch {
 	case dest.inPlace && dest.diff, dest.patches && (dest.inPlace || dest.diff):
 		return usagef("give only one of --in-place, --diff and --format patches")
-	case dest.inPlace && (len(a.files) == 0 || slices.Contains(a.files, stdinName)):
+	case dest.inPlace && a.readsStdin():
 		return usagef("--in-place needs files. Give them with -f")
 	}
 	config, configErr := a.config(labels.Config{}, nil)

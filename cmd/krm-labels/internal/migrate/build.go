@@ -94,9 +94,9 @@ func (b *builder) build(ctx context.Context, dir string) ([]byte, error) {
 	return nil, errors.New(strings.Join(reasons, " "))
 }
 
-// mirror returns a scratch folder that is dir with some files replaced. It and the folders above
+// mirror returns a scratch folder that is dir with one file replaced. It and the folders above
 // it are filled with links, so that ../base leads where it did.
-func (b *builder) mirror(dir string, files map[string][]byte) (string, error) {
+func (b *builder) mirror(dir, name string, text []byte) (string, error) {
 	dir, err := filepath.Abs(dir)
 	if err == nil {
 		dir, err = filepath.EvalSymlinks(dir)
@@ -108,10 +108,8 @@ func (b *builder) mirror(dir string, files map[string][]byte) (string, error) {
 	if err := os.MkdirAll(mirrored, 0o700); err != nil {
 		return "", err
 	}
-	for name, text := range files {
-		if err := os.WriteFile(filepath.Join(mirrored, name), text, 0o600); err != nil {
-			return "", err
-		}
+	if err := os.WriteFile(filepath.Join(mirrored, name), text, 0o600); err != nil {
+		return "", err
 	}
 	for from, to := dir, mirrored; ; from, to = filepath.Dir(from), filepath.Dir(to) {
 		entries, _ := os.ReadDir(from) // If the build needs a folder that can't be listed, it says so.

@@ -67,7 +67,7 @@ func Propose(ctx context.Context, dir, image string) (*Proposal, error) {
 		return nil, err
 	}
 	p := &Proposal{Builder: b.name, Kustomization: File{k.path, k.text, edited}}
-	scratch, err := b.mirror(dir, map[string][]byte{filepath.Base(k.path): edited})
+	scratch, err := b.mirror(dir, filepath.Base(k.path), edited)
 	if err != nil {
 		return nil, err
 	}
