@@ -31,7 +31,7 @@ bench:
 fuzz:
 	go test -run '^$$' -fuzz FuzzSplit -fuzztime $(FUZZTIME) ./pkg/internal/manifest
 	go test -run '^$$' -fuzz FuzzWrite -fuzztime $(FUZZTIME) ./pkg/internal/manifest
-	go test -run '^$$' -fuzz FuzzParse -fuzztime $(FUZZTIME) ./pkg/internal/config
+	go test -run '^$$' -fuzz FuzzParse -fuzztime $(FUZZTIME) ./pkg/internal/configfile
 
 image:
 	@test -n "$(ENGINE)" || { echo "make image needs a working docker, podman or buildah"; exit 1; }

@@ -8,6 +8,7 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/fn/framework"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
+	"github.com/krm-labels/krm-labels/pkg/finding"
 	"github.com/krm-labels/krm-labels/pkg/labels"
 )
 
@@ -35,10 +36,7 @@ func Serve(input []byte, work Work) *Reply {
 	}
 	output, findings, err := work(list.Config())
 	if err != nil {
-		output, findings = input, []labels.Finding{{Severity: labels.SeverityError, Message: err.Error()}}
-		if failure, ok := errors.AsType[*labels.Error](err); ok {
-			findings = failure.Findings
-		}
+		output, findings = input, finding.Of(err)
 	}
 	reply := &Reply{Stdout: output, Err: err}
 	if !list.FromKpt() {
@@ -48,7 +46,7 @@ func Serve(input []byte, work Work) *Reply {
 		return reply
 	}
 	if reply.Stdout, err = withResults(output, findings); err != nil {
-		findings = append(slices.Clip(findings), labels.Finding{Severity: labels.SeverityError, Message: err.Error()})
+		findings = slices.Concat(findings, finding.Of(err))
 		return &Reply{Stdout: input, Stderr: findings, Err: errors.Join(reply.Err, err)}
 	}
 	return reply

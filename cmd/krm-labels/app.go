@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/krm-labels/krm-labels/pkg/finding"
 	"github.com/krm-labels/krm-labels/pkg/labels"
 )
 
@@ -65,14 +66,6 @@ func codeOf(err error) exitCode {
 	return exitFailed
 }
 
-// findingsOf returns the findings in err, or one that holds its text.
-func findingsOf(err error) []labels.Finding {
-	if failure, ok := errors.AsType[*labels.Error](err); ok {
-		return failure.Findings
-	}
-	return []labels.Finding{{Severity: labels.SeverityError, Message: err.Error()}}
-}
-
 // quietly keeps only the exit code of an error that has been shown.
 func quietly(err error) error {
 	if err == nil {
@@ -98,7 +91,7 @@ func run(args []string, s streams) int {
 
 	err := root.Execute()
 	if _, shown := errors.AsType[exitCode](err); err != nil && !shown {
-		a.printOutcome(findingsOf(err), true)
+		a.printOutcome(finding.Of(err), true)
 	}
 	return int(codeOf(err))
 }

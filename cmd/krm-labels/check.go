@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/krm-labels/krm-labels/pkg/finding"
 	"github.com/krm-labels/krm-labels/pkg/labels"
 )
 
@@ -122,7 +123,7 @@ func count(n int, noun string) string {
 // jsonReport also covers input that can't be read, so that a program always gets JSON.
 func jsonReport(report labels.Report, err error) []byte {
 	if err != nil {
-		report.Findings = findingsOf(err)
+		report.Findings = finding.Of(err)
 	}
 	var out bytes.Buffer
 	encoder := json.NewEncoder(&out)

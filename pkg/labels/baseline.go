@@ -3,9 +3,9 @@ package labels
 import (
 	"slices"
 
+	"github.com/krm-labels/krm-labels/pkg/finding"
 	"github.com/krm-labels/krm-labels/pkg/internal/baseline"
 	"github.com/krm-labels/krm-labels/pkg/internal/check"
-	"github.com/krm-labels/krm-labels/pkg/internal/finding"
 	"github.com/krm-labels/krm-labels/pkg/internal/place"
 	"github.com/krm-labels/krm-labels/pkg/internal/plan"
 )

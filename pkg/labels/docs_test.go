@@ -9,7 +9,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/krm-labels/krm-labels/pkg/internal/finding"
+	"github.com/krm-labels/krm-labels/pkg/finding"
 	"github.com/krm-labels/krm-labels/pkg/labels"
 )
 
@@ -66,7 +66,8 @@ func TestEveryFieldOfTheConfigHasAnExampleThatHolds(t *testing.T) {
 }
 
 func TestEveryCodeIsInTheDocsWithItsSeverity(t *testing.T) {
-	for code, severity := range finding.Severities {
+	for _, definition := range finding.Definitions() {
+		code, severity := definition.Code, definition.Severity
 		if row := "| `" + code + "` | " + string(severity) + " |"; !strings.Contains(page(t, "findings.md"), row) {
 			t.Errorf("docs/findings.md lacks %s", row)
 		}

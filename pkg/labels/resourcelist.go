@@ -3,7 +3,7 @@ package labels
 import (
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
-	"github.com/krm-labels/krm-labels/pkg/internal/config"
+	"github.com/krm-labels/krm-labels/pkg/internal/configfile"
 	"github.com/krm-labels/krm-labels/pkg/internal/manifest"
 	"github.com/krm-labels/krm-labels/pkg/internal/place"
 )
@@ -31,7 +31,7 @@ func (l *ResourceList) Config() (Config, error) {
 		return Config{}, nil
 	}
 	runner := place.RunnerOf(l.list.FirstItem)
-	parsed, faults := config.Decode(l.list.FunctionConfig, runner == place.Kustomize)
+	parsed, faults := configfile.Decode(l.list.FunctionConfig, runner == place.Kustomize)
 	for i := range faults {
 		// The user never sees a runner's ResourceList, so its lines would mislead.
 		if runner != place.NoRunner {

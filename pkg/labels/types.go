@@ -2,10 +2,10 @@ package labels
 
 import (
 	"slices"
-	"strings"
 
-	"github.com/krm-labels/krm-labels/pkg/internal/config"
-	"github.com/krm-labels/krm-labels/pkg/internal/finding"
+	"github.com/krm-labels/krm-labels/pkg/config"
+	"github.com/krm-labels/krm-labels/pkg/finding"
+	"github.com/krm-labels/krm-labels/pkg/internal/configfile"
 	"github.com/krm-labels/krm-labels/pkg/internal/place"
 	"github.com/krm-labels/krm-labels/pkg/internal/rule"
 )
@@ -13,12 +13,12 @@ import (
 type (
 	// Config is a krm-labels/v1 config: Labels and Annotations (rules, in order), Places, Strict
 	// and Ignore. Its fields and those of Rule and Place are the ones of docs/config.md.
-	Config = rule.Config
+	Config = config.Config
 	// Rule is one set of changes and the places that get it. IncludeMetadata, IncludeTemplates
 	// and Overwrite are pointers, which are nil for their default.
-	Rule = rule.Rule
+	Rule = config.Rule
 	// Place teaches where a kind keeps one map of labels.
-	Place = rule.Place
+	Place = config.Place
 
 	// Finding is one thing that a run has to say: a Code, a Severity, an Object, a Field, a Message
 	// and a Fix, with File and Line where they are known. docs/findings.md lists the codes.
@@ -31,9 +31,9 @@ type (
 
 // An error always fails a run, a warning does under Config.Strict, and an info never.
 const (
-	SeverityError   = finding.Error
-	SeverityWarning = finding.Warning
-	SeverityInfo    = finding.Info
+	SeverityError   = finding.SeverityError
+	SeverityWarning = finding.SeverityWarning
+	SeverityInfo    = finding.SeverityInfo
 )
 
 // File is YAML documents or JSON objects, in UTF-8 or UTF-16. Lists are opened.
@@ -51,28 +51,12 @@ type Options struct {
 	Namespace string
 }
 
-// Error is the type of every error here. A run that fails gives no output.
-type Error struct {
-	// Findings has the cause, and whatever else the run found.
-	Findings []Finding
-	// InConfig is set when the fault is the config's, not the manifests'.
-	InConfig bool
-}
-
-// Error lists the errors and warnings, one on a line.
-func (e *Error) Error() string {
-	var lines []string
-	for _, f := range e.Findings {
-		if f.Severity != SeverityInfo {
-			lines = append(lines, f.String())
-		}
-	}
-	return strings.Join(lines, "\n")
-}
+// Error is the type of every error here.
+type Error = finding.Error
 
 // ParseConfig reads a Labels config, a ConfigMap or kpt's SetLabels.
 func ParseConfig(file File) (Config, error) {
-	parsed, faults := config.Parse(file.Name, file.Data)
+	parsed, faults := configfile.Parse(file.Name, file.Data)
 	return parsed, configError(faults)
 }
 
@@ -91,7 +75,7 @@ func configError(faults []Finding) error {
 }
 
 func inputError(err error) error {
-	return &Error{Findings: escaped([]Finding{finding.Of(err)})}
+	return &Error{Findings: escaped(finding.Of(err))}
 }
 
 func escaped(findings []Finding) []Finding {

@@ -5,7 +5,7 @@ package baseline
 import (
 	"fmt"
 
-	"github.com/krm-labels/krm-labels/pkg/internal/finding"
+	"github.com/krm-labels/krm-labels/pkg/finding"
 	"github.com/krm-labels/krm-labels/pkg/internal/place"
 )
 
@@ -63,14 +63,14 @@ func Match(live, next []*place.Object) ([]Twins, error) {
 			f := o.Finding("")
 			f.Message = fmt.Sprintf("it names no namespace, and the baseline has it in %d, such as %s and %s", len(among), among[0], among[1])
 			f.Fix = "Say which with --namespace"
-			return nil, finding.NewFault(f)
+			return nil, finding.NewError(f)
 		}
 		if old != nil {
 			twins = append(twins, Twins{Old: old, New: o, oldPlaces: map[string]*place.Place{}})
 		}
 	}
 	if len(live) > 0 && len(twins) == 0 {
-		return nil, finding.NewFault(finding.Finding{
+		return nil, finding.NewError(finding.Finding{
 			Message: fmt.Sprintf("no object of the baseline matches one of the input, so nothing was compared (its first is %s)", live[0].ID),
 			Fix:     "Check the names and --namespace; for a first install give an empty baseline or none",
 		})

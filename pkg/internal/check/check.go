@@ -2,8 +2,8 @@
 package check
 
 import (
+	"github.com/krm-labels/krm-labels/pkg/finding"
 	"github.com/krm-labels/krm-labels/pkg/internal/baseline"
-	"github.com/krm-labels/krm-labels/pkg/internal/finding"
 	"github.com/krm-labels/krm-labels/pkg/internal/match"
 	"github.com/krm-labels/krm-labels/pkg/internal/place"
 )
@@ -45,7 +45,7 @@ func Transformed(objects []*place.Object, sides match.Sides, unmatched []string,
 	c := newChecker(objects, sides, options, false)
 	c.byRules = true
 	for _, field := range unmatched {
-		f := finding.Finding{Code: finding.NoTarget, Severity: finding.Warning, Field: field}
+		f := finding.Finding{Code: finding.NoTarget, Severity: finding.SeverityWarning, Field: field}
 		c.add(f, "the rule's targets match no object", "Check their spelling; each field is a regular expression that must match whole")
 	}
 	c.places(func(p *place.Place) {

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/krm-labels/krm-labels/pkg/internal/finding"
+	"github.com/krm-labels/krm-labels/pkg/finding"
 	"github.com/krm-labels/krm-labels/pkg/internal/place"
 )
 
@@ -25,7 +25,7 @@ type cause struct {
 // add keeps a finding unless all its causes are ignored.
 func (r *report) add(f finding.Finding, message, fix string, causes ...cause) {
 	heeded := func(c cause) bool { return !r.Ignores(f.Code, c.at, c.key) }
-	if r.Ignores == nil || len(causes) == 0 || f.Severity == finding.Error || slices.ContainsFunc(causes, heeded) {
+	if r.Ignores == nil || len(causes) == 0 || f.Severity == finding.SeverityError || slices.ContainsFunc(causes, heeded) {
 		f.Message, f.Fix = message, fix
 		r.findings = append(r.findings, f)
 	}
@@ -52,7 +52,7 @@ var totalMessages = []struct{ code, counted string }{
 func (r *report) done() []finding.Finding {
 	for _, total := range totalMessages {
 		if count := r.totals[total.code]; count > 0 {
-			r.add(finding.Finding{Code: total.code, Severity: finding.Info}, fmt.Sprintf("%s: %d", total.counted, count), "")
+			r.add(finding.Finding{Code: total.code, Severity: finding.SeverityInfo}, fmt.Sprintf("%s: %d", total.counted, count), "")
 		}
 	}
 	return r.findings

@@ -5,7 +5,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/krm-labels/krm-labels/pkg/internal/finding"
+	"github.com/krm-labels/krm-labels/pkg/finding"
 	"github.com/krm-labels/krm-labels/pkg/internal/place"
 	"github.com/krm-labels/krm-labels/pkg/internal/rule"
 )
@@ -30,7 +30,7 @@ func (c *checker) shapes(o *place.Object) {
 			if c.standing {
 				f.Code = finding.InvalidLabel
 			}
-			if f.Severity = finding.Error; reported == nil {
+			if f.Severity = finding.SeverityError; reported == nil {
 				reported = map[string]bool{}
 			}
 			reported[f.Field] = true

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/krm-labels/krm-labels/pkg/internal/finding"
+	"github.com/krm-labels/krm-labels/pkg/finding"
 	"github.com/krm-labels/krm-labels/pkg/internal/match"
 	"github.com/krm-labels/krm-labels/pkg/internal/place"
 )

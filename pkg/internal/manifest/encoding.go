@@ -7,7 +7,7 @@ import (
 	"unicode/utf16"
 	"unicode/utf8"
 
-	"github.com/krm-labels/krm-labels/pkg/internal/finding"
+	"github.com/krm-labels/krm-labels/pkg/finding"
 )
 
 var byteOrderMark = []byte("\uFEFF")
@@ -37,7 +37,7 @@ func utf16Order(data []byte) byteOrder {
 func decode(name string, data []byte, order byteOrder) ([]byte, error) {
 	fault := func(read []byte, message string) error {
 		line := bytes.Count(read, []byte("\n")) + 1
-		return finding.NewFault(finding.Finding{File: name, Line: line, Message: message, Fix: saveAsUTF8})
+		return finding.NewError(finding.Finding{File: name, Line: line, Message: message, Fix: saveAsUTF8})
 	}
 	if order == nil {
 		if utf8.Valid(data) {

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/krm-labels/krm-labels/pkg/internal/finding"
+	"github.com/krm-labels/krm-labels/pkg/finding"
 )
 
 var parserMessage = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)$`)
@@ -56,7 +56,7 @@ func (p *piece) explain(err error) error {
 }
 
 func (p *piece) fault(line int, message, fix string) error {
-	return finding.NewFault(finding.Finding{
+	return finding.NewError(finding.Finding{
 		File: p.file.Name, Document: p.document, Line: p.line + line, Message: message, Fix: fix,
 	})
 }

@@ -17,7 +17,7 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 	kubectlyaml "sigs.k8s.io/yaml"
 
-	"github.com/krm-labels/krm-labels/pkg/internal/finding"
+	"github.com/krm-labels/krm-labels/pkg/finding"
 )
 
 // seeds are the inputs of the writer's own cases.
@@ -40,7 +40,7 @@ func seeds(f *testing.F) [][]byte {
 
 func requirePlaced(t *testing.T, err error) {
 	t.Helper()
-	if fault, ok := errors.AsType[*finding.Fault](err); !ok || fault.Line == 0 {
+	if fault, ok := errors.AsType[*finding.Error](err); !ok || fault.Findings[0].Line == 0 {
 		t.Fatalf("an error that names no line: %v", err)
 	}
 }

@@ -8,9 +8,9 @@ import (
 
 	"sigs.k8s.io/kustomize/kyaml/resid"
 
-	"github.com/krm-labels/krm-labels/pkg/internal/finding"
+	"github.com/krm-labels/krm-labels/pkg/config"
+	"github.com/krm-labels/krm-labels/pkg/finding"
 	"github.com/krm-labels/krm-labels/pkg/internal/manifest"
-	"github.com/krm-labels/krm-labels/pkg/internal/rule"
 )
 
 // Object is all that is kept of an object once its tree is dropped.
@@ -107,7 +107,7 @@ func (o *Object) at(path manifest.Path) *Place {
 func (o *Object) Finding(code string) finding.Finding { return o.finding(code, o.Labels().line) }
 
 func (o *Object) finding(code string, line int32) finding.Finding {
-	f := finding.Finding{Code: code, Severity: finding.Severities[code], Object: o.ID}
+	f := finding.Finding{Code: code, Severity: finding.SeverityOf(code), Object: o.ID}
 	// A line of a runner's ResourceList is of no use to anyone, and kustomize's paths are invented.
 	switch o.Runner {
 	case NoRunner:
@@ -126,9 +126,9 @@ func (t *Table) passesThrough(o *Object, n *manifest.Node) bool {
 	switch {
 	case manifest.Get(n, "metadata") == nil, o.ID.APIVersion == "builtin", o.Is("kpt.dev", "Kptfile"):
 		return true
-	case o.Group == "kustomize.config.k8s.io", o.Group == "fn.kpt.dev", o.ID.APIVersion == rule.APIVersion:
+	case o.Group == "kustomize.config.k8s.io", o.Group == "fn.kpt.dev", o.ID.APIVersion == config.APIVersion:
 		return true
-	case o.Is("", "ConfigMap") && rule.IsSource(t.config, o.ID.Name, func() map[string]string { return dataOf(n) }):
+	case o.Is("", "ConfigMap") && config.IsSource(t.cfg, o.ID.Name, func() map[string]string { return dataOf(n) }):
 		return true
 	}
 	local := manifest.Get(n, "metadata", "annotations", "config.kubernetes.io/local-config")

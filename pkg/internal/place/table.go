@@ -10,7 +10,8 @@ import (
 
 	"sigs.k8s.io/kustomize/kyaml/resid"
 
-	"github.com/krm-labels/krm-labels/pkg/internal/finding"
+	"github.com/krm-labels/krm-labels/pkg/config"
+	"github.com/krm-labels/krm-labels/pkg/finding"
 	"github.com/krm-labels/krm-labels/pkg/internal/rule"
 )
 
@@ -27,7 +28,7 @@ type FieldRef struct {
 
 // Table is what one run knows: the built-in rows, and the config's places and fields.
 type Table struct {
-	config rule.Config
+	cfg    config.Config
 	taught map[groupKind][]*Spec
 	fields []*Spec
 }
@@ -47,17 +48,17 @@ var knownKinds = sync.OnceValue(func() map[groupKind][]*Spec {
 })
 
 // NewTable takes a valid config.
-func NewTable(config rule.Config) *Table {
-	t := &Table{config: config, taught: map[groupKind][]*Spec{}}
-	for _, p := range config.Places {
+func NewTable(cfg config.Config) *Table {
+	t := &Table{cfg: cfg, taught: map[groupKind][]*Spec{}}
+	for _, p := range cfg.Places {
 		t.teach(p)
 	}
-	t.addFields(config.Annotations, true)
-	t.addFields(config.Labels, false)
+	t.addFields(cfg.Annotations, true)
+	t.addFields(cfg.Labels, false)
 	return t
 }
 
-func (t *Table) addFields(rules []rule.Rule, ofAnnotations bool) {
+func (t *Table) addFields(rules []config.Rule, ofAnnotations bool) {
 	for i, r := range rules {
 		for _, field := range r.Fields {
 			s := newSpec(Field, field.Path, math.MaxInt32)
@@ -72,7 +73,7 @@ func (t *Table) addFields(rules []rule.Rule, ofAnnotations bool) {
 	}
 }
 
-func kindOf(p rule.Place) groupKind {
+func kindOf(p config.Place) groupKind {
 	if p.Group == "core" {
 		p.Group = ""
 	}
@@ -80,24 +81,24 @@ func kindOf(p rule.Place) groupKind {
 }
 
 // teach reports false for a role none that finds no place.
-func (t *Table) teach(p rule.Place) bool {
+func (t *Table) teach(p config.Place) bool {
 	list, _ := t.placesOf(kindOf(p))
 	list = slices.Clone(list)
 
 	var s Spec
 	switch p.Role {
-	case rule.RoleSelector:
+	case config.RoleSelector:
 		s = newSelector(OwnSelector, Pods, p.Path)
-	case rule.RoleClaim:
+	case config.RoleClaim:
 		s = newSpec(ClaimTemplate, p.Path, 2)
 	default:
 		s = newSpec(PodTemplate, p.Path, 2)
 	}
 	s.Configured = true
 	at := slices.IndexFunc(list, func(known *Spec) bool {
-		return slices.Equal(known.keys, s.keys) || p.Role == rule.RoleNone && known.IsLabelSelector() && slices.Equal(known.keys.Parent(), s.keys)
+		return slices.Equal(known.keys, s.keys) || p.Role == config.RoleNone && known.IsLabelSelector() && slices.Equal(known.keys.Parent(), s.keys)
 	})
-	if p.Role == rule.RoleNone && at >= 0 {
+	if p.Role == config.RoleNone && at >= 0 {
 		s = *list[at]
 		s.Off = true
 	}
@@ -107,19 +108,19 @@ func (t *Table) teach(p rule.Place) bool {
 	switch {
 	case at >= 0:
 		list[at] = s.withAnnotations()
-	case p.Role != rule.RoleNone:
+	case p.Role != config.RoleNone:
 		list = append(list, s.withAnnotations())
 	}
 	t.taught[kindOf(p)] = list
-	return at >= 0 || p.Role != rule.RoleNone
+	return at >= 0 || p.Role != config.RoleNone
 }
 
 // Validate finds the entries that switch off nothing in a kind whose places are known, since a
 // misspelt one would leave its place on. It takes a config that is otherwise valid.
-func Validate(config rule.Config) []finding.Finding {
+func Validate(cfg config.Config) []finding.Finding {
 	var faults []finding.Finding
-	t := NewTable(rule.Config{})
-	for i, p := range config.Places {
+	t := NewTable(config.Config{})
+	for i, p := range cfg.Places {
 		if t.teach(p) || len(knownKinds()[kindOf(p)]) <= len(onlyMetadata) {
 			continue
 		}
@@ -128,7 +129,7 @@ func Validate(config rule.Config) []finding.Finding {
 			paths = append(paths, s.Spelling)
 		}
 		faults = append(faults, finding.Finding{
-			Severity: finding.Error, Field: fmt.Sprintf("places[%d].path", i),
+			Severity: finding.SeverityError, Field: fmt.Sprintf("places[%d].path", i),
 			Message: fmt.Sprintf("a %s has no place at %s to switch off", p.Kind, p.Path), Fix: rule.Suggest(p.Path, paths),
 		})
 	}

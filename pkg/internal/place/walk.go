@@ -10,7 +10,7 @@ func (t *Table) Read(source *manifest.Object, n *manifest.Node) *Object {
 	if t.passesThrough(o, n) {
 		return nil
 	}
-	w := walker{object: o, annotates: len(t.config.Annotations) > 0}
+	w := walker{object: o, annotates: len(t.cfg.Annotations) > 0}
 	list, known := t.placesOf(groupKind{o.Group, o.ID.Kind})
 	for _, s := range list {
 		w.walk(s, cursor{node: n})

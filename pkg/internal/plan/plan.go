@@ -7,6 +7,7 @@ package plan
 import (
 	"slices"
 
+	"github.com/krm-labels/krm-labels/pkg/config"
 	"github.com/krm-labels/krm-labels/pkg/internal/manifest"
 	"github.com/krm-labels/krm-labels/pkg/internal/place"
 	"github.com/krm-labels/krm-labels/pkg/internal/rule"
@@ -19,12 +20,12 @@ type Plan struct {
 }
 
 // New takes a valid config.
-func New(config rule.Config) *Plan {
+func New(cfg config.Config) *Plan {
 	p := &Plan{}
-	for i, r := range config.Annotations {
+	for i, r := range cfg.Annotations {
 		p.rules = append(p.rules, compile(r, i, true))
 	}
-	for i, r := range config.Labels {
+	for i, r := range cfg.Labels {
 		p.rules = append(p.rules, compile(r, i, false))
 	}
 	return p

@@ -3,6 +3,7 @@ package plan
 import (
 	"slices"
 
+	"github.com/krm-labels/krm-labels/pkg/config"
 	"github.com/krm-labels/krm-labels/pkg/internal/manifest"
 	"github.com/krm-labels/krm-labels/pkg/internal/place"
 	"github.com/krm-labels/krm-labels/pkg/internal/rule"
@@ -24,7 +25,7 @@ type compiled struct {
 	ignore              []string
 }
 
-func compile(r rule.Rule, index int, ofAnnotations bool) *compiled {
+func compile(r config.Rule, index int, ofAnnotations bool) *compiled {
 	c := &compiled{
 		Switches: rule.SwitchesOf(r), index: index, ofAnnotations: ofAnnotations,
 		pairs: setOf(r.Pairs), sources: setOf(r.FromAnnotations),

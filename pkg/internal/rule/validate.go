@@ -11,7 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/kustomize/api/types"
 
-	"github.com/krm-labels/krm-labels/pkg/internal/finding"
+	"github.com/krm-labels/krm-labels/pkg/config"
+	"github.com/krm-labels/krm-labels/pkg/finding"
 )
 
 var (
@@ -22,7 +23,7 @@ var (
 type validator struct{ faults []finding.Finding }
 
 // Validate returns everything that is wrong with c.
-func Validate(c Config) []finding.Finding {
+func Validate(c config.Config) []finding.Finding {
 	var v validator
 	for i, r := range c.Annotations {
 		v.rule(r, fmt.Sprintf("annotations[%d]", i), true)
@@ -38,14 +39,14 @@ func Validate(c Config) []finding.Finding {
 }
 
 // DoesNothing reports whether no rule of c has both a change and a place for it.
-func DoesNothing(c Config) bool {
-	return !slices.ContainsFunc(slices.Concat(c.Labels, c.Annotations), func(r Rule) bool {
+func DoesNothing(c config.Config) bool {
+	return !slices.ContainsFunc(slices.Concat(c.Labels, c.Annotations), func(r config.Rule) bool {
 		return len(r.Pairs)+len(r.Remove)+len(r.FromAnnotations) > 0 && (SwitchesOf(r) != Switches{} || len(r.Fields) > 0)
 	})
 }
 
 func (v *validator) add(f finding.Finding) {
-	f.Severity = finding.Error
+	f.Severity = finding.SeverityError
 	v.faults = append(v.faults, f)
 }
 
@@ -53,7 +54,7 @@ func (v *validator) fault(field, message, fix string) {
 	v.add(finding.Finding{Field: field, Message: message, Fix: fix})
 }
 
-func (v *validator) rule(r Rule, field string, ofAnnotations bool) {
+func (v *validator) rule(r config.Rule, field string, ofAnnotations bool) {
 	for _, key := range slices.Sorted(maps.Keys(r.Pairs)) {
 		v.key(key, field+".pairs", key, ofAnnotations)
 		v.value(r, key, field+".pairs", ofAnnotations)
@@ -101,7 +102,7 @@ func (v *validator) key(key, field, entry string, ofAnnotation bool) {
 	}
 }
 
-func (v *validator) value(r Rule, key, field string, ofAnnotation bool) {
+func (v *validator) value(r config.Rule, key, field string, ofAnnotation bool) {
 	value, problem, fix := r.Pairs[key], "", "Change it, or let sanitize make it legal"
 	switch {
 	case !utf8.ValidString(value):
@@ -131,7 +132,7 @@ func (v *validator) targets(targets []types.Selector, field string) {
 	}
 }
 
-func (v *validator) place(p Place, field string) {
+func (v *validator) place(p config.Place, field string) {
 	if p.Kind == "" {
 		v.fault(field, "a place needs a kind", "")
 	}
@@ -142,18 +143,26 @@ func (v *validator) place(p Place, field string) {
 		v.fault(field+".path", fmt.Sprintf("%q is no path to a map", p.Path),
 			"Give one such as spec/pools[]/template/metadata/labels")
 	}
-	if roles := []string{RoleTemplate, RoleClaim, RoleSelector, RoleNone}; !slices.Contains(roles, p.Role) {
+	if roles := []string{config.RoleTemplate, config.RoleClaim, config.RoleSelector, config.RoleNone}; !slices.Contains(roles, p.Role) {
 		v.fault(field+".role", fmt.Sprintf("unknown role %q", p.Role), Suggest(p.Role, roles))
 	}
 }
 
 func (v *validator) codes(codes []string, field string) {
 	for _, code := range codes {
-		switch finding.Severities[code] {
+		switch finding.SeverityOf(code) {
 		case "":
-			v.fault(field, fmt.Sprintf("unknown code %q", code), Suggest(code, slices.Sorted(maps.Keys(finding.Severities))))
-		case finding.Error:
+			v.fault(field, fmt.Sprintf("unknown code %q", code), Suggest(code, allCodes()))
+		case finding.SeverityError:
 			v.fault(field, code+" is an error, and only warnings can be ignored", "Mend its cause, or exclude the object")
 		}
 	}
+}
+
+func allCodes() []string {
+	var codes []string
+	for _, definition := range finding.Definitions() {
+		codes = append(codes, definition.Code)
+	}
+	return slices.Sorted(slices.Values(codes))
 }

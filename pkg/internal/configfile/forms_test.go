@@ -1,4 +1,4 @@
-package config
+package configfile
 
 import (
 	"os"
@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/resid"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
+	"github.com/krm-labels/krm-labels/pkg/config"
 	"github.com/krm-labels/krm-labels/pkg/internal/rule"
 )
 
@@ -19,7 +20,7 @@ const (
 	configMapHeader = "apiVersion: v1\nkind: ConfigMap\n"
 )
 
-var sameConfig = cmp.Options{cmpopts.IgnoreUnexported(rule.Config{}, resid.Gvk{}), cmpopts.EquateEmpty()}
+var sameConfig = cmp.Options{cmpopts.IgnoreUnexported(config.Config{}, resid.Gvk{}), cmpopts.EquateEmpty()}
 
 func storedConfig(tb testing.TB) []byte {
 	tb.Helper()
@@ -33,8 +34,8 @@ func storedConfig(tb testing.TB) []byte {
 // The file has every field of krm-labels/v1 as released. It must never need an edit.
 func TestAStoredV1ConfigOpensWhole(t *testing.T) {
 	got, faults := Parse("", storedConfig(t))
-	want := rule.Config{
-		Labels: []rule.Rule{{
+	want := config.Config{
+		Labels: []config.Rule{{
 			Pairs:  map[string]string{"release": "1.10", "on": "true", "empty": ""},
 			Remove: []string{"acme.test/*"}, FromAnnotations: map[string]string{"inject": "acme.test/inject"},
 			IncludeMetadata: new(false), IncludeSelectors: true, IncludeTemplates: new(true), IncludeVolumeClaimTemplates: true,
@@ -46,8 +47,8 @@ func TestAStoredV1ConfigOpensWhole(t *testing.T) {
 			}},
 			Exclude: []types.Selector{{ResId: resid.ResId{Name: "old"}}},
 		}},
-		Annotations: []rule.Rule{{Pairs: map[string]string{"Acme.test/note": "two words"}}},
-		Places:      []rule.Place{{Group: "acme.test", Kind: "Pool", Path: "spec/pools[]/labels", Role: "template", Immutable: true}},
+		Annotations: []config.Rule{{Pairs: map[string]string{"Acme.test/note": "two words"}}},
+		Places:      []config.Place{{Group: "acme.test", Kind: "Pool", Path: "spec/pools[]/labels", Role: "template", Immutable: true}},
 		Strict:      true, Ignore: []string{"duplicate-key"},
 	}
 	if diff := cmp.Diff(want, got, sameConfig); diff != "" || faults != nil {
@@ -56,7 +57,7 @@ func TestAStoredV1ConfigOpensWhole(t *testing.T) {
 }
 
 func TestShortForms(t *testing.T) {
-	for text, want := range map[string]rule.Rule{
+	for text, want := range map[string]config.Rule{
 		configMapHeader + "data: {team: blue, includeTemplates: 'true', includeMetadata: no, include-in-backup: yes}": {
 			Pairs: map[string]string{"team": "blue", "include-in-backup": "yes"}, IncludeTemplates: new(true), IncludeMetadata: new(false),
 		},
@@ -65,7 +66,7 @@ func TestShortForms(t *testing.T) {
 		},
 	} {
 		got, faults := Parse("", []byte(text))
-		if diff := cmp.Diff([]rule.Rule{want}, got.Labels, sameConfig); diff != "" || faults != nil {
+		if diff := cmp.Diff([]config.Rule{want}, got.Labels, sameConfig); diff != "" || faults != nil {
 			t.Errorf("%s\nfaults %v, -want +got:\n%s", text, faults, diff)
 		}
 	}
@@ -116,7 +117,7 @@ func FuzzParse(f *testing.F) {
 		f.Add([]byte(text))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		config, faults := Parse("", data)
+		cfg, faults := Parse("", data)
 		for _, fault := range faults {
 			if fault.Message == "" || strings.ContainsAny(fault.String(), "\n\r\x1b") {
 				t.Fatalf("a fault that is no line of text: %#v", fault)
@@ -125,7 +126,7 @@ func FuzzParse(f *testing.F) {
 		if len(faults) > 0 {
 			return
 		}
-		for _, r := range config.Labels {
+		for _, r := range cfg.Labels {
 			for key, value := range r.Pairs {
 				if r.Sanitize {
 					value = rule.Sanitize(value)
@@ -137,12 +138,12 @@ func FuzzParse(f *testing.F) {
 			rule.NewPatterns(r.Remove)
 		}
 		var node yaml.Node
-		if err := node.Encode(config); err != nil {
+		if err := node.Encode(cfg); err != nil {
 			t.Skip("kyaml can't write this text")
 		}
 		node.Content = append(node.Content, yaml.MustParse(labelsHeader).Content()...)
 		again, faults := Decode(&node, false)
-		if diff := cmp.Diff(config, again, sameConfig); faults != nil || diff != "" && !strings.Contains(diff, `\n`) {
+		if diff := cmp.Diff(cfg, again, sameConfig); faults != nil || diff != "" && !strings.Contains(diff, `\n`) {
 			t.Fatalf("faults %v, -first +second:\n%s", faults, diff)
 		}
 	})

@@ -1,5 +1,5 @@
-// Package config reads the config's three forms: Labels, a ConfigMap and kpt's SetLabels.
-package config
+// Package configfile reads the config's three forms: Labels, a ConfigMap and kpt's SetLabels.
+package configfile
 
 import (
 	"cmp"
@@ -10,7 +10,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/krm-labels/krm-labels/pkg/internal/finding"
+	"github.com/krm-labels/krm-labels/pkg/config"
+	"github.com/krm-labels/krm-labels/pkg/finding"
 	"github.com/krm-labels/krm-labels/pkg/internal/manifest"
 	"github.com/krm-labels/krm-labels/pkg/internal/rule"
 )
@@ -22,8 +23,8 @@ type header struct {
 }
 
 type labelsForm struct {
-	Header header      `yaml:",inline"`
-	Config rule.Config `yaml:",inline"`
+	Header header        `yaml:",inline"`
+	Config config.Config `yaml:",inline"`
 }
 
 type setLabelsForm struct {
@@ -36,54 +37,54 @@ type configMapForm struct {
 	Data   map[string]string `yaml:"data"`
 }
 
-const startWith = "Start it with \"apiVersion: " + rule.APIVersion + "\" and \"kind: " + rule.Kind + "\""
+const startWith = "Start it with \"apiVersion: " + config.APIVersion + "\" and \"kind: " + config.Kind + "\""
 
 // Parse reads a file that holds one config. The findings are its faults.
-func Parse(name string, data []byte) (rule.Config, []finding.Finding) {
+func Parse(name string, data []byte) (config.Config, []finding.Finding) {
 	var documents []*manifest.Node
 	file, err := manifest.Open(name, data)
 	if err == nil {
 		documents, err = file.Documents()
 	}
 	if err == nil && len(documents) == 0 {
-		err = finding.NewFault(finding.Finding{File: name, Message: "the config is empty", Fix: startWith})
+		err = finding.NewError(finding.Finding{File: name, Message: "the config is empty", Fix: startWith})
 	} else if err == nil && len(documents) > 1 {
-		err = finding.NewFault(finding.Finding{
+		err = finding.NewError(finding.Finding{
 			File: name, Message: fmt.Sprintf("a config is one document, and this has %d", len(documents)),
 			Fix: "Put all rules under one labels: list",
 		})
 	}
 	if err != nil {
-		return rule.Config{}, []finding.Finding{finding.Of(err)}
+		return config.Config{}, finding.Of(err)
 	}
-	config, faults := Decode(documents[0], false)
+	cfg, faults := Decode(documents[0], false)
 	for i := range faults {
 		faults[i].File = name
 	}
-	return config, faults
+	return cfg, faults
 }
 
 // Decode reads a parsed config. Under kustomize a number or date is no longer the text that was typed.
-func Decode(n *manifest.Node, fromKustomize bool) (rule.Config, []finding.Finding) {
+func Decode(n *manifest.Node, fromKustomize bool) (config.Config, []finding.Finding) {
 	d := &decoder{fromKustomize: fromKustomize, lines: map[string]int{}}
-	var config rule.Config
+	var cfg config.Config
 	// pairsField is where the short forms keep the pairs of their one rule.
 	pairsField := ""
 	switch form := manifest.Text(n, "apiVersion") + " " + manifest.Text(n, "kind"); form {
-	case rule.APIVersion + " " + rule.Kind:
+	case config.APIVersion + " " + config.Kind:
 		var read labelsForm
 		d.decode(n, "", reflect.ValueOf(&read).Elem())
-		config = read.Config
+		cfg = read.Config
 	case "fn.kpt.dev/v1alpha1 SetLabels":
 		var read setLabelsForm
 		d.decode(n, "", reflect.ValueOf(&read).Elem())
-		config.Labels = []rule.Rule{{Pairs: read.Labels, IncludeSelectors: true, IncludeVolumeClaimTemplates: true}}
+		cfg.Labels = []config.Rule{{Pairs: read.Labels, IncludeSelectors: true, IncludeVolumeClaimTemplates: true}}
 		pairsField = "labels"
 	case "v1 ConfigMap":
 		var read configMapForm
 		d.decode(n, "", reflect.ValueOf(&read).Elem())
-		config.Labels = []rule.Rule{d.configMapRule(read.Data)}
-		config, pairsField = rule.FromConfigMap(config, manifest.Text(n, "metadata", "name"), read.Data), "data"
+		cfg.Labels = []config.Rule{d.configMapRule(read.Data)}
+		cfg, pairsField = config.WithSource(cfg, manifest.Text(n, "metadata", "name"), read.Data), "data"
 	case " ":
 		d.fault(n.Line, "", "the config has no apiVersion and kind", startWith)
 	default:
@@ -91,9 +92,9 @@ func Decode(n *manifest.Node, fromKustomize bool) (rule.Config, []finding.Findin
 			startWith+", or give a v1 ConfigMap or kpt's SetLabels")
 	}
 	if len(d.faults) > 0 {
-		return rule.Config{}, d.faults
+		return config.Config{}, d.faults
 	}
-	faults := rule.Validate(config)
+	faults := rule.Validate(cfg)
 	for i := range faults {
 		f := &faults[i]
 		f.Field = cmp.Or(pairsField, f.Field)
@@ -101,16 +102,16 @@ func Decode(n *manifest.Node, fromKustomize bool) (rule.Config, []finding.Findin
 		f.Line = cmp.Or(d.lines[f.Field+"."+f.Key], d.lines[f.Field], d.lines[holder])
 	}
 	if len(faults) > 0 {
-		return rule.Config{}, faults
+		return config.Config{}, faults
 	}
-	return config, nil
+	return cfg, nil
 }
 
 var switchLike = regexp.MustCompile(`^[iI]nclude[A-Z]|^(?i:include[-_]?(metadata|selectors?|templates?|volume[-_]?claim[-_]?templates?))$`)
 
 // configMapRule tells the switches from the pairs, which share one key space.
-func (d *decoder) configMapRule(data map[string]string) rule.Rule {
-	r := rule.Rule{Pairs: map[string]string{}}
+func (d *decoder) configMapRule(data map[string]string) config.Rule {
+	r := config.Rule{Pairs: map[string]string{}}
 	switches := map[string]func(bool){
 		"includeMetadata":             func(on bool) { r.IncludeMetadata = &on },
 		"includeSelectors":            func(on bool) { r.IncludeSelectors = on },

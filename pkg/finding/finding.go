@@ -2,7 +2,6 @@
 package finding
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -16,17 +15,21 @@ type Severity string
 
 // An error always fails a run, a warning does under strict, and an info never.
 const (
-	Error   Severity = "error"
-	Warning Severity = "warning"
-	Info    Severity = "info"
+	SeverityError   Severity = "error"
+	SeverityWarning Severity = "warning"
+	SeverityInfo    Severity = "info"
 )
 
 // Object names a Kubernetes object.
 type Object struct {
+	// APIVersion is as the manifest has it.
 	APIVersion string `json:"apiVersion"`
-	Kind       string `json:"kind"`
-	Namespace  string `json:"namespace,omitempty"`
-	Name       string `json:"name"`
+	// Kind is as the manifest has it.
+	Kind string `json:"kind"`
+	// Namespace is empty for an object that names none.
+	Namespace string `json:"namespace,omitempty"`
+	// Name is the generateName of an object that has no name.
+	Name string `json:"name"`
 }
 
 // String gives Kind/name, or Kind/namespace/name.
@@ -39,22 +42,28 @@ func (o Object) String() string {
 
 // Finding is one thing that a run has to say.
 type Finding struct {
-	// Code is empty for input or a config that can't be read.
-	Code     string   `json:"code,omitempty"`
+	// Code is one of Definitions. It is empty for input or a config that can't be read.
+	Code string `json:"code,omitempty"`
+	// Severity says whether the finding fails the run.
 	Severity Severity `json:"severity"`
-	Object   Object   `json:"object,omitzero"`
+	// Object is zero for a finding about a file or the config.
+	Object Object `json:"object,omitzero"`
 	// Field is a path such as spec.volumeClaimTemplates[0].metadata.labels.
 	Field string `json:"field,omitempty"`
 	// Key is the key within Field, when the finding is about one.
 	Key string `json:"key,omitempty"`
-	// Old and New are Key's values in a change; nil stands for absent.
+	// Old is Key's value before a change, and nil where it was absent.
 	Old *string `json:"old,omitempty"`
+	// New is Key's value after a change, and nil where it is absent.
 	New *string `json:"new,omitempty"`
-	// File, Document and Line are zero where they are not known. Both numbers count from 1.
-	File     string `json:"file,omitempty"`
-	Document int    `json:"document,omitempty"`
-	Line     int    `json:"line,omitempty"`
-	Message  string `json:"message"`
+	// File is empty for stdin, and where it is not known.
+	File string `json:"file,omitempty"`
+	// Document counts from 1 within File, and is 0 where it is not known.
+	Document int `json:"document,omitempty"`
+	// Line counts from 1 within File, and is 0 where it is not known.
+	Line int `json:"line,omitempty"`
+	// Message says what is the matter. Its wording may change between releases.
+	Message string `json:"message"`
 	// Fix says what to do.
 	Fix string `json:"fix,omitempty"`
 }
@@ -121,23 +130,4 @@ func printable(text string) string {
 		}
 	}
 	return out.String()
-}
-
-// Fault is a finding that stops a run before it has a result.
-type Fault struct{ Finding }
-
-func (f *Fault) Error() string { return f.String() }
-
-// NewFault returns f as an error.
-func NewFault(f Finding) *Fault {
-	f.Severity = Error
-	return &Fault{f}
-}
-
-// Of returns the finding in err, or one that holds its text.
-func Of(err error) Finding {
-	if fault, ok := errors.AsType[*Fault](err); ok {
-		return fault.Finding
-	}
-	return Finding{Severity: Error, Message: err.Error()}
 }

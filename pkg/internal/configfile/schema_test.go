@@ -1,4 +1,4 @@
-package config
+package configfile
 
 import (
 	"maps"
@@ -10,7 +10,7 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"sigs.k8s.io/yaml"
 
-	"github.com/krm-labels/krm-labels/pkg/internal/finding"
+	"github.com/krm-labels/krm-labels/pkg/finding"
 	"github.com/krm-labels/krm-labels/pkg/internal/manifest"
 )
 
@@ -64,11 +64,12 @@ func TestTheSchemaIsInStepWithTheTypesAndCodes(t *testing.T) {
 	requireSameShape(t, "config", reflect.TypeFor[labelsForm](), schema)
 	listed := followed(schema.Properties["ignore"]).Items.(*jsonschema.Schema).Enum.Values
 	ignorable := 0
-	for code, severity := range finding.Severities {
-		if severity != finding.Error {
+	for _, definition := range finding.Definitions() {
+		code, severity := definition.Code, definition.Severity
+		if severity != finding.SeverityError {
 			ignorable++
 		}
-		if slices.Contains(listed, any(code)) != (severity != finding.Error) {
+		if slices.Contains(listed, any(code)) != (severity != finding.SeverityError) {
 			t.Errorf("the schema is wrong about ignoring %s", code)
 		}
 	}

@@ -1,4 +1,4 @@
-package config
+package configfile
 
 import (
 	"fmt"
@@ -7,7 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/krm-labels/krm-labels/pkg/internal/finding"
+	"github.com/krm-labels/krm-labels/pkg/config"
+	"github.com/krm-labels/krm-labels/pkg/finding"
 	"github.com/krm-labels/krm-labels/pkg/internal/manifest"
 	"github.com/krm-labels/krm-labels/pkg/internal/rule"
 )
@@ -22,7 +23,7 @@ type decoder struct {
 }
 
 func (d *decoder) fault(line int, field, message, fix string) {
-	d.faults = append(d.faults, finding.Finding{Severity: finding.Error, Line: line, Field: field, Message: message, Fix: fix})
+	d.faults = append(d.faults, finding.Finding{Severity: finding.SeverityError, Line: line, Field: field, Message: message, Fix: fix})
 }
 
 func (d *decoder) decode(n *manifest.Node, field string, into reflect.Value) {
@@ -63,7 +64,7 @@ func (d *decoder) decode(n *manifest.Node, field string, into reflect.Value) {
 			d.lines[element] = item.Line
 			d.decode(item, element, into.Index(i))
 		}
-	case kind == reflect.Slice && into.Type().Elem() == reflect.TypeFor[rule.Rule]():
+	case kind == reflect.Slice && into.Type().Elem() == reflect.TypeFor[config.Rule]():
 		wrongShape("a list of rules", "Write \"- pairs:\" and put the keys under it")
 	case kind == reflect.Slice:
 		wrongShape("a list", "Start each entry with \"- \"")
@@ -104,7 +105,7 @@ func (d *decoder) decodeMap(n *manifest.Node, field string, into reflect.Value) 
 			into.SetMapIndex(reflect.ValueOf(key), value)
 		case isKnown:
 			d.decode(entry.Value, path, target)
-		case into.Type() == reflect.TypeFor[labelsForm]() && fieldsOf(reflect.ValueOf(rule.Rule{}))[key].IsValid():
+		case into.Type() == reflect.TypeFor[labelsForm]() && fieldsOf(reflect.ValueOf(config.Rule{}))[key].IsValid():
 			d.fault(line, path, key+" is a field of a rule", "Put it in an entry under labels:")
 		default:
 			d.fault(line, field, fmt.Sprintf("unknown field %.80q", key), rule.Suggest(key, slices.Sorted(maps.Keys(known))))

@@ -1,0 +1,104 @@
+// Package config holds the types of a krm-labels/v1 config. docs/config.md has a before and after
+// for each field, and labels.ParseConfig reads one from a file.
+package config
+
+import (
+	"maps"
+
+	"sigs.k8s.io/kustomize/api/types"
+)
+
+// APIVersion and Kind name the config's format.
+const (
+	APIVersion = "krm-labels/v1"
+	Kind       = "Labels"
+)
+
+// Config says what to set and where.
+type Config struct {
+	// Labels are applied in order, after Annotations.
+	Labels []Rule `json:"labels,omitempty" yaml:"labels,omitempty"`
+	// Annotations take rules without IncludeSelectors, Sanitize and derived values.
+	Annotations []Rule `json:"annotations,omitempty" yaml:"annotations,omitempty"`
+	// Places teach where a kind keeps its labels.
+	Places []Place `json:"places,omitempty" yaml:"places,omitempty"`
+	// Strict makes warnings fail the run.
+	Strict bool `json:"strict,omitempty" yaml:"strict,omitempty"`
+	// Ignore lists warning codes to drop.
+	Ignore []string `json:"ignore,omitempty" yaml:"ignore,omitempty"`
+
+	source *configMap
+}
+
+// Rule is one set of changes and the places that get it. With no switch set, that is the
+// metadata of every object. The order is Rename, Remove, Pairs, then the derived values.
+type Rule struct {
+	// Pairs are merged in.
+	Pairs map[string]string `json:"pairs,omitempty" yaml:"pairs,omitempty"`
+	// Remove lists keys, or patterns with *, to take out. A key that the rule also sets stays.
+	Remove []string `json:"remove,omitempty" yaml:"remove,omitempty"`
+	// FromAnnotations maps a label's key to the annotation beside it that gives its value.
+	FromAnnotations map[string]string `json:"fromAnnotations,omitempty" yaml:"fromAnnotations,omitempty"`
+
+	// IncludeMetadata reaches the object's own labels, and is true when nil.
+	IncludeMetadata *bool `json:"includeMetadata,omitempty" yaml:"includeMetadata,omitempty"`
+	// IncludeSelectors reaches workloads' own selectors, and those that refer to their pods.
+	IncludeSelectors bool `json:"includeSelectors,omitempty" yaml:"includeSelectors,omitempty"`
+	// IncludeTemplates reaches pod and job templates, and follows IncludeSelectors when nil.
+	IncludeTemplates *bool `json:"includeTemplates,omitempty" yaml:"includeTemplates,omitempty"`
+	// IncludeVolumeClaimTemplates reaches claim templates, and is implied by no other switch.
+	IncludeVolumeClaimTemplates bool `json:"includeVolumeClaimTemplates,omitempty" yaml:"includeVolumeClaimTemplates,omitempty"`
+	// Fields are written whatever the switches say.
+	Fields []types.FieldSpec `json:"fields,omitempty" yaml:"fields,omitempty"`
+
+	// Overwrite is true when nil. If false, an object that has a key keeps it as it is everywhere.
+	Overwrite *bool `json:"overwrite,omitempty" yaml:"overwrite,omitempty"`
+	// Sanitize makes values legal instead of refusing them.
+	Sanitize bool `json:"sanitize,omitempty" yaml:"sanitize,omitempty"`
+
+	// Targets pick objects as a kustomize patch does; none means all.
+	Targets []types.Selector `json:"targets,omitempty" yaml:"targets,omitempty"`
+	// Exclude takes some of the targets out again.
+	Exclude []types.Selector `json:"exclude,omitempty" yaml:"exclude,omitempty"`
+	// Ignore lists warning codes to drop for what this rule causes.
+	Ignore []string `json:"ignore,omitempty" yaml:"ignore,omitempty"`
+}
+
+// Place teaches one map of labels in a kind.
+type Place struct {
+	// Group is the kind's API group, and empty for the core group.
+	Group string `json:"group,omitempty" yaml:"group,omitempty"`
+	// Kind is spelt as in a manifest.
+	Kind string `json:"kind" yaml:"kind"`
+	// Path ends at the map, as in spec/pools[]/template/metadata/labels.
+	Path string `json:"path" yaml:"path"`
+	// Role is template, volumeClaimTemplate, selector or none.
+	Role string `json:"role" yaml:"role"`
+	// Immutable says that an update of the map is refused.
+	Immutable bool `json:"immutable,omitempty" yaml:"immutable,omitempty"`
+}
+
+// The roles of a Place.
+const (
+	RoleTemplate = "template"
+	RoleClaim    = "volumeClaimTemplate"
+	RoleSelector = "selector"
+	RoleNone     = "none"
+)
+
+type configMap struct {
+	name string
+	data map[string]string
+}
+
+// WithSource returns c with a note of the ConfigMap that it was read from. kpt sends that
+// ConfigMap among the items too, where only its name and data tell it from a real one.
+func WithSource(c Config, name string, data map[string]string) Config {
+	c.source = &configMap{name, data}
+	return c
+}
+
+// IsSource reports whether c was read from the named ConfigMap. It asks for the data only if the name fits.
+func IsSource(c Config, name string, data func() map[string]string) bool {
+	return c.source != nil && c.source.name == name && maps.Equal(c.source.data, data())
+}
