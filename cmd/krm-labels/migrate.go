@@ -4,12 +4,18 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"os/signal"
 	"strings"
+	"syscall"
 
 	"github.com/aymanbagabas/go-udiff"
 	"github.com/spf13/cobra"
+	"sigs.k8s.io/kustomize/api/krusty"
+	"sigs.k8s.io/kustomize/api/types"
+	"sigs.k8s.io/kustomize/kyaml/filesys"
 
-	"github.com/krm-labels/krm-labels/cmd/krm-labels/internal/migrate"
+	"github.com/krm-labels/krm-labels/pkg/repo"
 )
 
 func (a *app) migrateCommand() *cobra.Command {
@@ -41,24 +47,25 @@ The builds run the kustomization's plugins and Helm charts, so use it only on on
 }
 
 func (a *app) migrate(ctx context.Context, dir, image string, write bool) error {
-	ctx, stop := catchSignals(ctx)
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT)
 	defer stop()
-	p, err := migrate.Propose(ctx, dir, image)
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	p, err := repo.Migrate(ctx, dir, repo.MigrateOptions{Image: image, Program: self})
 	switch {
-	case errors.Is(err, migrate.ErrNoLabels):
+	case errors.Is(err, repo.ErrNoLabels):
 		a.say(err.Error())
 		return nil
-	case errors.Is(err, migrate.ErrNoKustomization):
+	case errors.Is(err, repo.ErrNoKustomization):
 		return usageError{err}
 	case err != nil:
 		return err
 	}
 	var diff strings.Builder
-	var changes []replacement
-	// The config comes first, so that the kustomization never names a file that is not there.
-	for _, file := range []migrate.File{p.Config, p.Kustomization} {
+	for _, file := range p.Changes {
 		diff.WriteString(udiff.Unified(file.Path, file.Path, string(file.Old), string(file.New)))
-		changes = append(changes, replacement{file.Path, file.Old, file.New})
 	}
 	if err := a.showDiff(diff.String()); err != nil {
 		return err
@@ -77,10 +84,10 @@ func (a *app) migrate(ctx context.Context, dir, image string, write bool) error 
 	}
 	outcome := "Add --write to write both files."
 	if write {
-		if err := replaceFiles(ctx, changes); err != nil {
+		if err := repo.Write(ctx, p.Changes); err != nil {
 			return err
 		}
-		outcome = fmt.Sprintf("Wrote %s and %s.", p.Config.Path, p.Kustomization.Path)
+		outcome = fmt.Sprintf("Wrote %s and %s.", p.Changes[0].Path, p.Changes[1].Path)
 	}
 	a.say(fmt.Sprintf("With %s the build is identical. %s", p.Builder, outcome))
 	return nil
@@ -88,13 +95,25 @@ func (a *app) migrate(ctx context.Context, dir, image string, write bool) error 
 
 func (a *app) embeddedKustomizeCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: migrate.EmbeddedCommand, Hidden: true, Args: cobra.ExactArgs(1),
+		Use: "embedded-kustomize", Hidden: true, Args: cobra.ExactArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
-			out, err := migrate.BuildEmbedded(args[0])
+			out, err := buildWithPlugins(args[0])
 			if err != nil {
 				return err
 			}
 			return a.print(out)
 		},
 	}
+}
+
+func buildWithPlugins(dir string) ([]byte, error) {
+	options := krusty.MakeDefaultOptions()
+	options.Reorder, options.LoadRestrictions = krusty.ReorderOptionUnspecified, types.LoadRestrictionsNone
+	options.PluginConfig = types.EnabledPluginConfig(types.BploUseStaticallyLinked)
+	options.PluginConfig.FnpLoadingOptions.EnableExec, options.PluginConfig.HelmConfig.Command = true, "helm"
+	resources, err := krusty.MakeKustomizer(options).Run(filesys.MakeFsOnDisk(), dir)
+	if err != nil {
+		return nil, err
+	}
+	return resources.AsYaml()
 }

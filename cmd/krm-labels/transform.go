@@ -9,6 +9,7 @@ import (
 
 	"github.com/krm-labels/krm-labels/fn"
 	"github.com/krm-labels/krm-labels/pkg/labels"
+	"github.com/krm-labels/krm-labels/pkg/repo"
 )
 
 // destination is where edited manifests go. The zero value is stdout.
@@ -56,11 +57,6 @@ func (a *app) transform(ctx context.Context, dest destination, do job) error {
 		return configErr
 	}
 
-	if dest.inPlace {
-		var stop context.CancelFunc
-		ctx, stop = catchSignals(ctx)
-		defer stop()
-	}
 	result, patches, err := do(config, files, false)
 	if err != nil {
 		return err
@@ -107,18 +103,18 @@ func (a *app) print(data []byte) error {
 }
 
 func (a *app) writeInPlace(ctx context.Context, result *labels.Result, files []labels.File) error {
-	var changes []replacement
+	var changes []repo.Change
 	for i, file := range files {
 		if result.Changed(i) {
-			changes = append(changes, replacement{path: file.Name, old: file.Data, new: result.File(i)})
+			changes = append(changes, repo.Change{Path: file.Name, Old: file.Data, New: result.File(i)})
 		}
 	}
-	if err := replaceFiles(ctx, changes); err != nil {
+	if err := repo.Write(ctx, changes); err != nil {
 		return err
 	}
 	for _, change := range changes {
 		if a.verbose {
-			a.say("wrote " + change.path)
+			a.say("wrote " + change.Path)
 		}
 	}
 	return nil

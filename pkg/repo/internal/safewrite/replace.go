@@ -1,4 +1,5 @@
-package main
+// Package safewrite replaces a set of files, all or none.
+package safewrite
 
 import (
 	"bytes"
@@ -17,24 +18,20 @@ import (
 	"github.com/natefinch/atomic"
 )
 
-// replacement is the new content of a file. old is nil for a file that is to be created.
-type replacement struct {
-	path     string
-	old, new []byte
+// Change is the new content of a file. Old is nil for a file that is to be created.
+type Change struct {
+	Path     string
+	Old, New []byte
 }
 
 // staged is a complete copy that waits beside its target.
 type staged struct{ temp, target string }
 
-// catchSignals lets a write end in order. A closed pipe becomes an error of the write to it.
-func catchSignals(ctx context.Context) (context.Context, context.CancelFunc) {
-	signal.Ignore(syscall.SIGPIPE)
-	return signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT)
-}
-
-// replaceFiles writes every new content beside its file before it renames the first, so a full
+// Write writes every new content beside its file before it renames the first, so a full
 // disk or a signal leaves all files as they were. The renames are quick and are not interrupted.
-func replaceFiles(ctx context.Context, changes []replacement) error {
+func Write(ctx context.Context, changes []Change) error {
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT)
+	defer stop()
 	var waiting []staged
 	defer func() {
 		for _, s := range waiting {
@@ -47,7 +44,7 @@ func replaceFiles(ctx context.Context, changes []replacement) error {
 			waiting = append(waiting, s)
 		}
 		if err != nil {
-			return fmt.Errorf("%s: %w. No file was written", change.path, causeOf(err))
+			return fmt.Errorf("%s: %w. No file was written", change.Path, causeOf(err))
 		}
 		if ctx.Err() != nil {
 			return errors.New("interrupted. No file was written")
@@ -56,9 +53,9 @@ func replaceFiles(ctx context.Context, changes []replacement) error {
 	var written []string
 	for _, change := range changes {
 		if err := atomic.ReplaceFile(waiting[0].temp, waiting[0].target); err != nil {
-			return fmt.Errorf("%s: %w. %s", change.path, causeOf(err), listWritten(written))
+			return fmt.Errorf("%s: %w. %s", change.Path, causeOf(err), listWritten(written))
 		}
-		waiting, written = waiting[1:], append(written, change.path)
+		waiting, written = waiting[1:], append(written, change.Path)
 	}
 	if ctx.Err() != nil {
 		return errors.New("interrupted when the work was done. " + listWritten(written))
@@ -82,15 +79,15 @@ func causeOf(err error) error {
 }
 
 // stage follows a symlink, so that the link stays and its target is replaced.
-func stage(change replacement) (staged, error) {
-	s, mode := staged{target: change.path}, fs.FileMode(0o644)
+func stage(change Change) (staged, error) {
+	s, mode := staged{target: change.Path}, fs.FileMode(0o644)
 	var info fs.FileInfo
-	if change.old != nil {
+	if change.Old != nil {
 		var err error
-		if s.target, err = realPath(change.path); err != nil {
+		if s.target, err = filepath.EvalSymlinks(change.Path); err != nil {
 			return s, err
 		}
-		if info, err = replaceable(s.target, change.old); err != nil {
+		if info, err = replaceable(s.target, change.Old); err != nil {
 			return s, err
 		}
 		mode = info.Mode()
@@ -103,7 +100,7 @@ func stage(change replacement) (staged, error) {
 	if info != nil {
 		keepOwner(file, info)
 	}
-	_, err = file.Write(change.new)
+	_, err = file.Write(change.New)
 	return s, cmp.Or(err, file.Chmod(mode), file.Sync(), file.Close())
 }
 

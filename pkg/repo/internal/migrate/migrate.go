@@ -42,7 +42,7 @@ type Proposal struct {
 
 // Propose works out the migration of the kustomization in dir. With an image, the config runs it
 // as a container; the builds that are compared always use this program itself.
-func Propose(ctx context.Context, dir, image string) (*Proposal, error) {
+func Propose(ctx context.Context, dir, image, self string) (*Proposal, error) {
 	k, err := readKustomization(dir)
 	if err != nil {
 		return nil, err
@@ -51,7 +51,7 @@ func Propose(ctx context.Context, dir, image string) (*Proposal, error) {
 	if len(draft.rules) == 0 {
 		return nil, fmt.Errorf("%s %w", k.path, ErrNoLabels)
 	}
-	b, err := newBuilder(ctx)
+	b, err := newBuilder(ctx, self)
 	if err != nil {
 		return nil, err
 	}

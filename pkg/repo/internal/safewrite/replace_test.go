@@ -1,4 +1,4 @@
-package main
+package safewrite
 
 import (
 	"os"
@@ -12,7 +12,7 @@ func TestAFileThatChangedSinceItWasReadIsNotReplaced(t *testing.T) {
 	if err := os.WriteFile(path, []byte("saved meanwhile"), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	err := replaceFiles(t.Context(), []replacement{{path, []byte("as read"), []byte("labelled")}})
+	err := Write(t.Context(), []Change{{path, []byte("as read"), []byte("labelled")}})
 	if now, _ := os.ReadFile(path); err == nil || !strings.Contains(err.Error(), "has changed") || string(now) != "saved meanwhile" {
 		t.Errorf("error %v, content %q", err, now)
 	}
@@ -24,7 +24,7 @@ func TestAFailedRenameSaysWhichFilesWereWritten(t *testing.T) {
 	if err := os.MkdirAll(filepath.Join(blocked, "in the way"), 0o700); err != nil {
 		t.Fatal(err)
 	}
-	err := replaceFiles(t.Context(), []replacement{{path: first, new: []byte("a")}, {path: blocked, new: []byte("b")}})
+	err := Write(t.Context(), []Change{{Path: first, New: []byte("a")}, {Path: blocked, New: []byte("b")}})
 	if err == nil || !strings.HasSuffix(err.Error(), "These files were written, and no others: "+first) {
 		t.Errorf("error %v", err)
 	}

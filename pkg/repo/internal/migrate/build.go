@@ -11,31 +11,9 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-
-	"sigs.k8s.io/kustomize/api/krusty"
-	"sigs.k8s.io/kustomize/api/types"
-	"sigs.k8s.io/kustomize/kyaml/filesys"
 )
 
-const (
-	program = "krm-labels"
-	// EmbeddedCommand is the hidden command under which this program calls BuildEmbedded. As a
-	// process of its own, the embedded kustomize has a PATH and a stderr of its own too.
-	EmbeddedCommand = "embedded-kustomize"
-)
-
-// BuildEmbedded builds dir with the kustomize library.
-func BuildEmbedded(dir string) ([]byte, error) {
-	options := krusty.MakeDefaultOptions()
-	options.Reorder, options.LoadRestrictions = krusty.ReorderOptionUnspecified, types.LoadRestrictionsNone
-	options.PluginConfig = types.EnabledPluginConfig(types.BploUseStaticallyLinked)
-	options.PluginConfig.FnpLoadingOptions.EnableExec, options.PluginConfig.HelmConfig.Command = true, "helm"
-	resources, err := krusty.MakeKustomizer(options).Run(filesys.MakeFsOnDisk(), dir)
-	if err != nil {
-		return nil, err
-	}
-	return resources.AsYaml()
-}
+const program = "krm-labels"
 
 // builder runs kustomize with this very program first on PATH.
 type builder struct {
@@ -44,12 +22,9 @@ type builder struct {
 	scratch string
 }
 
-func newBuilder(ctx context.Context) (*builder, error) {
-	self, err := os.Executable()
-	if err != nil {
-		return nil, err
-	}
-	b := &builder{name: "the embedded kustomize 5.8.2 (there is none on PATH)", command: []string{self, EmbeddedCommand}}
+func newBuilder(ctx context.Context, self string) (*builder, error) {
+	var err error
+	b := &builder{name: "the embedded kustomize 5.8.2 (there is none on PATH)", command: []string{self, "embedded-kustomize"}}
 	if path, err := exec.LookPath("kustomize"); err == nil {
 		version, _ := exec.CommandContext(ctx, path, "version").Output() // A broken one fails at the build.
 		b.name = strings.TrimSpace("kustomize " + string(version))
