@@ -29,8 +29,8 @@ bench:
 	go test -run '^$$' -bench . ./pkg/labels
 
 fuzz:
-	go test -run '^$$' -fuzz FuzzSplit -fuzztime $(FUZZTIME) ./pkg/internal/manifest
-	go test -run '^$$' -fuzz FuzzWrite -fuzztime $(FUZZTIME) ./pkg/internal/manifest
+	go test -run '^$$' -fuzz FuzzSplit -fuzztime $(FUZZTIME) ./pkg/internal/stream
+	go test -run '^$$' -fuzz FuzzWrite -fuzztime $(FUZZTIME) ./pkg/internal/stream
 	go test -run '^$$' -fuzz FuzzParse -fuzztime $(FUZZTIME) ./pkg/internal/configfile
 
 image:

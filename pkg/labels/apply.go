@@ -4,11 +4,12 @@ import (
 	"slices"
 
 	"github.com/krm-labels/krm-labels/pkg/internal/check"
-	"github.com/krm-labels/krm-labels/pkg/internal/manifest"
 	"github.com/krm-labels/krm-labels/pkg/internal/match"
 	"github.com/krm-labels/krm-labels/pkg/internal/place"
 	"github.com/krm-labels/krm-labels/pkg/internal/plan"
 	"github.com/krm-labels/krm-labels/pkg/internal/rule"
+	"github.com/krm-labels/krm-labels/pkg/internal/stream"
+	"github.com/krm-labels/krm-labels/pkg/internal/yamledit"
 )
 
 // Apply runs the config on the files, which are one input: a selector in one file follows the
@@ -47,7 +48,7 @@ func Apply(c Config, files []File, options Options) (*Result, error) {
 
 // input is files and the objects in them that reach a cluster.
 type input struct {
-	files   []*manifest.File
+	files   []*stream.File
 	objects []*place.Object
 }
 
@@ -55,14 +56,14 @@ type input struct {
 func read(files []File, c Config, visit func(*place.Object)) (input, error) {
 	var in input
 	for _, file := range files {
-		opened, err := manifest.Open(file.Name, file.Data)
+		opened, err := stream.Open(file.Name, file.Data)
 		if err != nil {
 			return in, inputError(err)
 		}
 		in.files = append(in.files, opened)
 	}
 	table := place.NewTable(c)
-	objects, err := manifest.Scan(in.files, func(source *manifest.Object, n *manifest.Node) *place.Object {
+	objects, err := stream.Scan(in.files, func(source *stream.Object, n *yamledit.Node) *place.Object {
 		o := table.Read(source, n)
 		if o != nil && visit != nil {
 			visit(o)
@@ -81,7 +82,7 @@ func (in input) write(changed []*place.Object) error {
 	for _, o := range changed {
 		plan.Submit(o)
 	}
-	if err := manifest.Flush(in.files); err != nil {
+	if err := stream.Flush(in.files); err != nil {
 		return inputError(err)
 	}
 	return nil

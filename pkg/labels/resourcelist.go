@@ -4,19 +4,20 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"github.com/krm-labels/krm-labels/pkg/internal/configfile"
-	"github.com/krm-labels/krm-labels/pkg/internal/manifest"
 	"github.com/krm-labels/krm-labels/pkg/internal/place"
+	"github.com/krm-labels/krm-labels/pkg/internal/stream"
+	"github.com/krm-labels/krm-labels/pkg/internal/yamledit"
 )
 
 // ResourceList is what the input of a KRM function holds besides its items. Those need nothing
 // special: to Apply, Check and Pin a ResourceList is a list like any other.
 type ResourceList struct {
-	list *manifest.ResourceList
+	list *stream.ResourceList
 }
 
 // OpenResourceList returns nil when data is anything else.
 func OpenResourceList(data []byte) *ResourceList {
-	if list := manifest.OpenResourceList(data); list != nil {
+	if list := stream.OpenResourceList(data); list != nil {
 		return &ResourceList{list}
 	}
 	return nil
@@ -27,7 +28,7 @@ func (l *ResourceList) FromKpt() bool { return place.RunnerOf(l.list.FirstItem) 
 
 // Config reads the functionConfig. A list that has none gives an empty config.
 func (l *ResourceList) Config() (Config, error) {
-	if manifest.IsNull(l.list.FunctionConfig) {
+	if yamledit.IsNull(l.list.FunctionConfig) {
 		return Config{}, nil
 	}
 	runner := place.RunnerOf(l.list.FirstItem)
@@ -43,7 +44,7 @@ func (l *ResourceList) Config() (Config, error) {
 
 // AddResults returns the ResourceList in data with more results, and every other byte as it was.
 func AddResults(data []byte, results []*yaml.Node) ([]byte, error) {
-	out, err := manifest.AddResults(data, results)
+	out, err := stream.AddResults(data, results)
 	if err != nil {
 		return nil, inputError(err)
 	}

@@ -1,9 +1,9 @@
 package labels
 
 import (
-	"github.com/krm-labels/krm-labels/pkg/internal/manifest"
 	"github.com/krm-labels/krm-labels/pkg/internal/place"
 	"github.com/krm-labels/krm-labels/pkg/internal/plan"
+	"github.com/krm-labels/krm-labels/pkg/internal/stream"
 )
 
 // Report is what a run found.
@@ -19,7 +19,7 @@ type Report struct {
 // Result is the output of a run that succeeded. Its methods take the index of an input file.
 type Result struct {
 	Report
-	files []*manifest.File
+	files []*stream.File
 }
 
 // Changed reports whether the i-th file has edits.
@@ -32,7 +32,7 @@ func (r *Result) File(i int) []byte { return r.files[i].Bytes() }
 func (r *Result) Diff(i int) string { return r.files[i].Diff() }
 
 // Stream returns all files as one. A single file is as File gives it; several are joined in UTF-8.
-func (r *Result) Stream() []byte { return manifest.Join(r.files) }
+func (r *Result) Stream() []byte { return stream.Join(r.files) }
 
 // Pinned is the output of Pin.
 type Pinned struct {

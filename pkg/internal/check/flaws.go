@@ -4,9 +4,9 @@ import (
 	"fmt"
 
 	"github.com/krm-labels/krm-labels/pkg/finding"
-	"github.com/krm-labels/krm-labels/pkg/internal/manifest"
 	"github.com/krm-labels/krm-labels/pkg/internal/place"
 	"github.com/krm-labels/krm-labels/pkg/internal/rule"
+	"github.com/krm-labels/krm-labels/pkg/internal/yamledit"
 )
 
 // rewrittenDates finds the unquoted dates that kustomize has made illegal. They arrive as strings.
@@ -36,15 +36,15 @@ func (c *checker) flaws(p *place.Place) {
 		if flaw.Repeated && (c.standing || edited) {
 			c.add(start(finding.DuplicateKey), flaw.Key+" is given twice, and the last wins, as in kubectl", "Keep one in the source", why)
 		}
-		isTyped := flaw.ValueType == manifest.Bool || flaw.ValueType == manifest.Number
+		isTyped := flaw.ValueType == yamledit.Bool || flaw.ValueType == yamledit.Number
 		switch {
-		case flaw.Quoted && flaw.ValueType != manifest.Null:
+		case flaw.Quoted && flaw.ValueType != yamledit.Null:
 			c.info(finding.ValueQuoted, start, func() string { return "quoted " + flaw.Key + ", which YAML would not read as text" })
 		case flaw.Overwritten || p.KeyChanged(flaw.Key):
-		case flaw.ValueType == manifest.Null && !p.IsAnnotations:
+		case flaw.ValueType == yamledit.Null && !p.IsAnnotations:
 			c.add(start(finding.ValueNotString), flaw.Key+` has no value: a client-side apply drops the key, and a server-side one stores ""`,
 				`Write "" or take the key out`, why)
-		case flaw.ValueType == manifest.Number && p.Object.Runner == place.Kustomize:
+		case flaw.ValueType == yamledit.Number && p.Object.Runner == place.Kustomize:
 			c.add(start(finding.ValueNotString), flaw.Key+" is a number, which kustomize may have rewritten (1.10 arrives as 1.1) and the API server refuses",
 				"Quote it in the source", why)
 		case isTyped:

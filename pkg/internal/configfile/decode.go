@@ -9,8 +9,8 @@ import (
 
 	"github.com/krm-labels/krm-labels/pkg/config"
 	"github.com/krm-labels/krm-labels/pkg/finding"
-	"github.com/krm-labels/krm-labels/pkg/internal/manifest"
 	"github.com/krm-labels/krm-labels/pkg/internal/rule"
+	"github.com/krm-labels/krm-labels/pkg/internal/yamledit"
 )
 
 // decoder fills the config's types by their yaml tags. The YAML library's own decoder would
@@ -26,14 +26,14 @@ func (d *decoder) fault(line int, field, message, fix string) {
 	d.faults = append(d.faults, finding.Finding{Severity: finding.SeverityError, Line: line, Field: field, Message: message, Fix: fix})
 }
 
-func (d *decoder) decode(n *manifest.Node, field string, into reflect.Value) {
-	n = manifest.Get(n)
+func (d *decoder) decode(n *yamledit.Node, field string, into reflect.Value) {
+	n = yamledit.Get(n)
 	wrongShape := func(want, fix string) {
-		d.fault(n.Line, field, "want "+want+", got "+manifest.Describe(n), fix)
+		d.fault(n.Line, field, "want "+want+", got "+yamledit.Describe(n), fix)
 	}
-	isScalar := !manifest.IsMap(n) && !manifest.IsList(n) && !manifest.IsNull(n)
+	isScalar := !yamledit.IsMap(n) && !yamledit.IsList(n) && !yamledit.IsNull(n)
 	switch kind := into.Kind(); {
-	case into.Type() == reflect.TypeFor[*manifest.Node]():
+	case into.Type() == reflect.TypeFor[*yamledit.Node]():
 		into.Set(reflect.ValueOf(n))
 	case kind == reflect.Pointer:
 		into.Set(reflect.New(into.Type().Elem()))
@@ -43,7 +43,7 @@ func (d *decoder) decode(n *manifest.Node, field string, into reflect.Value) {
 	case kind == reflect.Bool:
 		wrongShape("true or false", "")
 	case kind == reflect.String && isScalar:
-		if d.fromKustomize && manifest.TypeOf(n) == manifest.Number {
+		if d.fromKustomize && yamledit.TypeOf(n) == yamledit.Number {
 			d.fault(n.Line, field, "kustomize rewrites a number before a function sees it (1.10 arrives as 1.1), and this one arrived as "+n.Value,
 				"Quote it")
 		}
@@ -52,12 +52,12 @@ func (d *decoder) decode(n *manifest.Node, field string, into reflect.Value) {
 			d.fault(n.Line, field, "kustomize rewrites a date before a function sees it, and this one arrived as "+n.Value, "Quote it")
 		}
 		into.SetString(n.Value)
-	case kind == reflect.String && manifest.IsNull(n):
+	case kind == reflect.String && yamledit.IsNull(n):
 		wrongShape("a value", `Write "" for an empty one; to take a key out, list it under remove:`)
 	case kind == reflect.String:
 		wrongShape("a single value", "Quote it if it is text")
-	case manifest.IsNull(n) && kind != reflect.Struct:
-	case kind == reflect.Slice && manifest.IsList(n):
+	case yamledit.IsNull(n) && kind != reflect.Struct:
+	case kind == reflect.Slice && yamledit.IsList(n):
 		into.Set(reflect.MakeSlice(into.Type(), len(n.Content), len(n.Content)))
 		for i, item := range n.Content {
 			element := fmt.Sprintf("%s[%d]", field, i)
@@ -68,7 +68,7 @@ func (d *decoder) decode(n *manifest.Node, field string, into reflect.Value) {
 		wrongShape("a list of rules", "Write \"- pairs:\" and put the keys under it")
 	case kind == reflect.Slice:
 		wrongShape("a list", "Start each entry with \"- \"")
-	case !manifest.IsMap(n):
+	case !yamledit.IsMap(n):
 		wrongShape("a map", "")
 	default:
 		d.decodeMap(n, field, into)
@@ -76,7 +76,7 @@ func (d *decoder) decode(n *manifest.Node, field string, into reflect.Value) {
 }
 
 func (d *decoder) boolean(text string, line int, field string) bool {
-	on, ok := manifest.ParseBool(text)
+	on, ok := yamledit.ParseBool(text)
 	if !ok {
 		d.fault(line, field, fmt.Sprintf("want true or false, got %.40q", text), "")
 	}
@@ -84,14 +84,14 @@ func (d *decoder) boolean(text string, line int, field string) bool {
 }
 
 // decodeMap fills a Go map or struct.
-func (d *decoder) decodeMap(n *manifest.Node, field string, into reflect.Value) {
+func (d *decoder) decodeMap(n *yamledit.Node, field string, into reflect.Value) {
 	var known map[string]reflect.Value
 	if into.Kind() == reflect.Map {
 		into.Set(reflect.MakeMap(into.Type()))
 	} else {
 		known = fieldsOf(into)
 	}
-	for _, entry := range manifest.Entries(n) {
+	for _, entry := range yamledit.Entries(n) {
 		key, line := entry.Key.Value, entry.Key.Line
 		path := strings.TrimPrefix(field+"."+key, ".")
 		d.lines[path] = line

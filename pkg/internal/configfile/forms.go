@@ -12,14 +12,15 @@ import (
 
 	"github.com/krm-labels/krm-labels/pkg/config"
 	"github.com/krm-labels/krm-labels/pkg/finding"
-	"github.com/krm-labels/krm-labels/pkg/internal/manifest"
 	"github.com/krm-labels/krm-labels/pkg/internal/rule"
+	"github.com/krm-labels/krm-labels/pkg/internal/stream"
+	"github.com/krm-labels/krm-labels/pkg/internal/yamledit"
 )
 
 type header struct {
 	APIVersion string         `yaml:"apiVersion"`
 	Kind       string         `yaml:"kind"`
-	Metadata   *manifest.Node `yaml:"metadata"`
+	Metadata   *yamledit.Node `yaml:"metadata"`
 }
 
 type labelsForm struct {
@@ -41,8 +42,8 @@ const startWith = "Start it with \"apiVersion: " + config.APIVersion + "\" and \
 
 // Parse reads a file that holds one config. The findings are its faults.
 func Parse(name string, data []byte) (config.Config, []finding.Finding) {
-	var documents []*manifest.Node
-	file, err := manifest.Open(name, data)
+	var documents []*yamledit.Node
+	file, err := stream.Open(name, data)
 	if err == nil {
 		documents, err = file.Documents()
 	}
@@ -65,12 +66,12 @@ func Parse(name string, data []byte) (config.Config, []finding.Finding) {
 }
 
 // Decode reads a parsed config. Under kustomize a number or date is no longer the text that was typed.
-func Decode(n *manifest.Node, fromKustomize bool) (config.Config, []finding.Finding) {
+func Decode(n *yamledit.Node, fromKustomize bool) (config.Config, []finding.Finding) {
 	d := &decoder{fromKustomize: fromKustomize, lines: map[string]int{}}
 	var cfg config.Config
 	// pairsField is where the short forms keep the pairs of their one rule.
 	pairsField := ""
-	switch form := manifest.Text(n, "apiVersion") + " " + manifest.Text(n, "kind"); form {
+	switch form := yamledit.Text(n, "apiVersion") + " " + yamledit.Text(n, "kind"); form {
 	case config.APIVersion + " " + config.Kind:
 		var read labelsForm
 		d.decode(n, "", reflect.ValueOf(&read).Elem())
@@ -84,7 +85,7 @@ func Decode(n *manifest.Node, fromKustomize bool) (config.Config, []finding.Find
 		var read configMapForm
 		d.decode(n, "", reflect.ValueOf(&read).Elem())
 		cfg.Labels = []config.Rule{d.configMapRule(read.Data)}
-		cfg, pairsField = config.WithSource(cfg, manifest.Text(n, "metadata", "name"), read.Data), "data"
+		cfg, pairsField = config.WithSource(cfg, yamledit.Text(n, "metadata", "name"), read.Data), "data"
 	case " ":
 		d.fault(n.Line, "", "the config has no apiVersion and kind", startWith)
 	default:

@@ -11,7 +11,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/krm-labels/krm-labels/pkg/finding"
-	"github.com/krm-labels/krm-labels/pkg/internal/manifest"
+	"github.com/krm-labels/krm-labels/pkg/internal/yamledit"
 )
 
 func compiledSchema(t *testing.T) *jsonschema.Schema {
@@ -32,7 +32,7 @@ func followed(s *jsonschema.Schema) *jsonschema.Schema {
 
 func requireSameShape(t *testing.T, path string, goType reflect.Type, s *jsonschema.Schema) {
 	t.Helper()
-	if goType == reflect.TypeFor[*manifest.Node]() {
+	if goType == reflect.TypeFor[*yamledit.Node]() {
 		return
 	}
 	if s = followed(s); goType.Kind() == reflect.Pointer {

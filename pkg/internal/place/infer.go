@@ -4,7 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/krm-labels/krm-labels/pkg/internal/manifest"
+	"github.com/krm-labels/krm-labels/pkg/internal/stream"
+	"github.com/krm-labels/krm-labels/pkg/internal/yamledit"
 )
 
 // infersIn is false for policy kinds, whose templates are patterns and whose labels are conditions.
@@ -32,17 +33,17 @@ func inferred(list specs) []*Spec {
 }
 
 // infer looks below n for maps that are named like a template and hold containers.
-func (w *walker) infer(n *manifest.Node, path manifest.Path) {
-	for i, element := range manifest.Items(n) {
-		w.infer(element, path.With(manifest.StepTo(i, element)))
+func (w *walker) infer(n *yamledit.Node, path yamledit.Path) {
+	for i, element := range yamledit.Items(n) {
+		w.infer(element, path.With(stream.StepTo(i, element)))
 	}
 	holdsTemplate := false
-	for _, entry := range manifest.Entries(n) {
+	for _, entry := range yamledit.Entries(n) {
 		if len(entry.Value.Content) == 0 {
 			continue
 		}
-		below := path.With(manifest.Step{Key: entry.Key.Value})
-		if manifest.IsList(manifest.Get(entry.Value, "spec", "containers")) && strings.HasSuffix(strings.ToLower(entry.Key.Value), "template") {
+		below := path.With(yamledit.Step{Key: entry.Key.Value})
+		if yamledit.IsList(yamledit.Get(entry.Value, "spec", "containers")) && strings.HasSuffix(strings.ToLower(entry.Key.Value), "template") {
 			holdsTemplate = true
 			w.walkInferred(entry.Value, below, inferredLabels, inferredInPodSpec)
 		} else {
@@ -53,14 +54,14 @@ func (w *walker) infer(n *manifest.Node, path manifest.Path) {
 		return
 	}
 	selector := inferredFlat
-	if manifest.Get(n, "selector", "matchLabels") != nil || manifest.Get(n, "selector", "matchExpressions") != nil {
+	if yamledit.Get(n, "selector", "matchLabels") != nil || yamledit.Get(n, "selector", "matchExpressions") != nil {
 		selector = inferredSelector
 	}
 	w.walkInferred(n, path, inferredClaims, selector)
 }
 
 // walkInferred drops a place of the wrong shape: that was a wrong guess, not a fault of the input.
-func (w *walker) walkInferred(n *manifest.Node, path manifest.Path, lists ...[]*Spec) {
+func (w *walker) walkInferred(n *yamledit.Node, path yamledit.Path, lists ...[]*Spec) {
 	for _, s := range slices.Concat(lists...) {
 		w.walk(s, cursor{node: n, prefix: path})
 	}

@@ -10,7 +10,8 @@ import (
 
 	"github.com/krm-labels/krm-labels/pkg/config"
 	"github.com/krm-labels/krm-labels/pkg/finding"
-	"github.com/krm-labels/krm-labels/pkg/internal/manifest"
+	"github.com/krm-labels/krm-labels/pkg/internal/stream"
+	"github.com/krm-labels/krm-labels/pkg/internal/yamledit"
 )
 
 // Object is all that is kept of an object once its tree is dropped.
@@ -19,7 +20,7 @@ type Object struct {
 	ID finding.Object
 	// Group is the current one, also for an object of the old extensions group.
 	Group  string
-	Source *manifest.Object
+	Source *stream.Object
 	// Places starts with the object's own labels.
 	Places   []*Place
 	Webhooks []Webhook
@@ -53,11 +54,11 @@ const (
 )
 
 // RunnerOf tells by an item's annotations.
-func RunnerOf(item *manifest.Node) Runner {
-	switch annotations := manifest.Get(item, "metadata", "annotations"); {
-	case manifest.Get(annotations, "kustomize.config.k8s.io/id") != nil:
+func RunnerOf(item *yamledit.Node) Runner {
+	switch annotations := yamledit.Get(item, "metadata", "annotations"); {
+	case yamledit.Get(annotations, "kustomize.config.k8s.io/id") != nil:
 		return Kustomize
-	case manifest.Get(annotations, "internal.config.kubernetes.io/seqindent") != nil:
+	case yamledit.Get(annotations, "internal.config.kubernetes.io/seqindent") != nil:
 		return Kpt
 	}
 	return NoRunner
@@ -96,7 +97,7 @@ func (o *Object) Find(role Role) *Place {
 	return nil
 }
 
-func (o *Object) at(path manifest.Path) *Place {
+func (o *Object) at(path yamledit.Path) *Place {
 	if i := slices.IndexFunc(o.Places, func(p *Place) bool { return slices.Equal(p.Path, path) }); i >= 0 {
 		return o.Places[i]
 	}
@@ -122,51 +123,51 @@ func (o *Object) finding(code string, line int32) finding.Finding {
 }
 
 // passesThrough reports whether the object never reaches a cluster.
-func (t *Table) passesThrough(o *Object, n *manifest.Node) bool {
+func (t *Table) passesThrough(o *Object, n *yamledit.Node) bool {
 	switch {
-	case manifest.Get(n, "metadata") == nil, o.ID.APIVersion == "builtin", o.Is("kpt.dev", "Kptfile"):
+	case yamledit.Get(n, "metadata") == nil, o.ID.APIVersion == "builtin", o.Is("kpt.dev", "Kptfile"):
 		return true
 	case o.Group == "kustomize.config.k8s.io", o.Group == "fn.kpt.dev", o.ID.APIVersion == config.APIVersion:
 		return true
 	case o.Is("", "ConfigMap") && config.IsSource(t.cfg, o.ID.Name, func() map[string]string { return dataOf(n) }):
 		return true
 	}
-	local := manifest.Get(n, "metadata", "annotations", "config.kubernetes.io/local-config")
+	local := yamledit.Get(n, "metadata", "annotations", "config.kubernetes.io/local-config")
 	return local != nil && local.Value != "false"
 }
 
-func dataOf(configMap *manifest.Node) map[string]string {
+func dataOf(configMap *yamledit.Node) map[string]string {
 	data := map[string]string{}
-	for _, entry := range manifest.Entries(manifest.Get(configMap, "data")) {
+	for _, entry := range yamledit.Entries(yamledit.Get(configMap, "data")) {
 		data[entry.Key.Value] = entry.Value.Value
 	}
 	return data
 }
 
-func newObject(source *manifest.Object, n *manifest.Node) *Object {
-	metadata := manifest.Get(n, "metadata")
+func newObject(source *stream.Object, n *yamledit.Node) *Object {
+	metadata := yamledit.Get(n, "metadata")
 	group, _ := resid.ParseGroupVersion(source.APIVersion)
 	return &Object{
 		ID: finding.Object{
-			APIVersion: source.APIVersion, Kind: source.Kind, Namespace: manifest.Text(metadata, "namespace"),
-			Name: cmp.Or(manifest.Text(metadata, "name"), manifest.Text(metadata, "generateName")),
+			APIVersion: source.APIVersion, Kind: source.Kind, Namespace: yamledit.Text(metadata, "namespace"),
+			Name: cmp.Or(yamledit.Text(metadata, "name"), yamledit.Text(metadata, "generateName")),
 		},
 		Group: currentGroup(group, source.Kind), Source: source, Runner: RunnerOf(n),
 	}
 }
 
 // readTraits notes what the checks need besides the places.
-func (o *Object) readTraits(n *manifest.Node) {
-	spec := manifest.Get(n, "spec")
-	o.MadeAnew = manifest.Text(n, "metadata", "name") == "" && o.ID.Name != "" || o.isReplacedOnSync()
-	o.Controlled = slices.ContainsFunc(manifest.Items(n, "metadata", "ownerReferences"), func(owner *manifest.Node) bool {
-		return manifest.IsTrue(owner, "controller")
+func (o *Object) readTraits(n *yamledit.Node) {
+	spec := yamledit.Get(n, "spec")
+	o.MadeAnew = yamledit.Text(n, "metadata", "name") == "" && o.ID.Name != "" || o.isReplacedOnSync()
+	o.Controlled = slices.ContainsFunc(yamledit.Items(n, "metadata", "ownerReferences"), func(owner *yamledit.Node) bool {
+		return yamledit.IsTrue(owner, "controller")
 	})
-	o.Suspended = manifest.IsTrue(spec, "suspend") && manifest.Text(n, "status", "startTime") == ""
-	o.Fleeting = manifest.Text(spec, "ttlSecondsAfterFinished") == "0"
-	o.Gated = len(manifest.Items(spec, "schedulingGates")) > 0
-	o.ManualSelector = manifest.IsTrue(spec, "manualSelector")
-	o.ExternalName = manifest.Text(spec, "type") == "ExternalName"
+	o.Suspended = yamledit.IsTrue(spec, "suspend") && yamledit.Text(n, "status", "startTime") == ""
+	o.Fleeting = yamledit.Text(spec, "ttlSecondsAfterFinished") == "0"
+	o.Gated = len(yamledit.Items(spec, "schedulingGates")) > 0
+	o.ManualSelector = yamledit.IsTrue(spec, "manualSelector")
+	o.ExternalName = yamledit.Text(spec, "type") == "ExternalName"
 	switch {
 	case o.Is("", "ReplicationController"):
 		o.SelectorOrigin = originOf(o, n)

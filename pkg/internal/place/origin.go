@@ -4,7 +4,7 @@ import (
 	"encoding/json"
 	"slices"
 
-	"github.com/krm-labels/krm-labels/pkg/internal/manifest"
+	"github.com/krm-labels/krm-labels/pkg/internal/yamledit"
 )
 
 // Origin is where a ReplicationController's selector came from, which decides what the next
@@ -21,7 +21,7 @@ const (
 	DefaultedUnderClientApply
 )
 
-func originOf(o *Object, n *manifest.Node) Origin {
+func originOf(o *Object, n *yamledit.Node) Origin {
 	if applied, ok := o.Annotations().Lookup("kubectl.kubernetes.io/last-applied-configuration"); ok {
 		var last struct {
 			Spec struct{ Selector map[string]string }
@@ -35,9 +35,9 @@ func originOf(o *Object, n *manifest.Node) Origin {
 	if selector == nil || selector.Before.Empty() {
 		return Defaulted
 	}
-	isLive := manifest.Text(n, "metadata", "uid") != ""
-	applied := slices.ContainsFunc(manifest.Items(n, "metadata", "managedFields"), func(manager *manifest.Node) bool {
-		return manifest.Text(manager, "operation") == "Apply" && manifest.Get(manager, "fieldsV1", "f:spec", "f:selector") != nil
+	isLive := yamledit.Text(n, "metadata", "uid") != ""
+	applied := slices.ContainsFunc(yamledit.Items(n, "metadata", "managedFields"), func(manager *yamledit.Node) bool {
+		return yamledit.Text(manager, "operation") == "Apply" && yamledit.Get(manager, "fieldsV1", "f:spec", "f:selector") != nil
 	})
 	if isLive && !applied {
 		return Defaulted

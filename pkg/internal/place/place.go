@@ -5,14 +5,14 @@ import (
 	"slices"
 
 	"github.com/krm-labels/krm-labels/pkg/finding"
-	"github.com/krm-labels/krm-labels/pkg/internal/manifest"
+	"github.com/krm-labels/krm-labels/pkg/internal/yamledit"
 )
 
 // Place is one map of one object, which may not exist yet.
 type Place struct {
 	*Spec
 	Object *Object
-	Path   manifest.Path
+	Path   yamledit.Path
 	// Before is the input, and After what the run makes of it.
 	Before, After State
 	// Annotations is the place beside a map of labels, or nil when it is absent and of no use.
@@ -65,8 +65,8 @@ func (p *Place) Detail() *Details {
 type Flaw struct {
 	Key       string
 	line      int32
-	KeyType   manifest.Type
-	ValueType manifest.Type
+	KeyType   yamledit.Type
+	ValueType yamledit.Type
 	Repeated  bool
 	// BarePlaceholder needs quotes when a rule sets it, since it may be filled in with digits.
 	BarePlaceholder bool
@@ -76,7 +76,7 @@ type Flaw struct {
 
 // Rewritten reports whether the entry is written again, even if its text stays the same.
 func (f Flaw) Rewritten() bool {
-	return f.Quoted || f.Overwritten && (f.ValueType != manifest.String || f.BarePlaceholder)
+	return f.Quoted || f.Overwritten && (f.ValueType != yamledit.String || f.BarePlaceholder)
 }
 
 // Changes yields the keys that differ between Before and After.

@@ -3,7 +3,7 @@ package place
 import (
 	"slices"
 
-	"github.com/krm-labels/krm-labels/pkg/internal/manifest"
+	"github.com/krm-labels/krm-labels/pkg/internal/yamledit"
 )
 
 // NamespaceNameLabel is set by the API server on every namespace.
@@ -34,20 +34,20 @@ func newScope(names []string, selector State) *Scope {
 	return &Scope{Names: slices.Compact(slices.Sorted(slices.Values(names))), Selector: selector}
 }
 
-func everywhere(*manifest.Node) *Scope { return Everywhere }
+func everywhere(*yamledit.Node) *Scope { return Everywhere }
 
 // peerScope reads an affinity term or a NetworkPolicy's peer.
-func peerScope(holder *manifest.Node) *Scope {
-	return newScope(manifest.Texts(holder, "namespaces"), readState(manifest.Get(holder, "namespaceSelector")))
+func peerScope(holder *yamledit.Node) *Scope {
+	return newScope(yamledit.Texts(holder, "namespaces"), readState(yamledit.Get(holder, "namespaceSelector")))
 }
 
-func monitorScope(spec *manifest.Node) *Scope {
-	if manifest.IsTrue(spec, "namespaceSelector", "any") {
+func monitorScope(spec *yamledit.Node) *Scope {
+	if yamledit.IsTrue(spec, "namespaceSelector", "any") {
 		return Everywhere
 	}
-	return newScope(manifest.Texts(spec, "namespaceSelector", "matchNames"), State{})
+	return newScope(yamledit.Texts(spec, "namespaceSelector", "matchNames"), State{})
 }
 
-func selectorScope(key string) func(*manifest.Node) *Scope {
-	return func(holder *manifest.Node) *Scope { return newScope(nil, readState(manifest.Get(holder, key))) }
+func selectorScope(key string) func(*yamledit.Node) *Scope {
+	return func(holder *yamledit.Node) *Scope { return newScope(nil, readState(yamledit.Get(holder, key))) }
 }

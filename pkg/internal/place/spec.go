@@ -8,7 +8,7 @@ import (
 
 	"sigs.k8s.io/kustomize/kyaml/utils"
 
-	"github.com/krm-labels/krm-labels/pkg/internal/manifest"
+	"github.com/krm-labels/krm-labels/pkg/internal/yamledit"
 )
 
 // Role says which switch reaches a place.
@@ -71,11 +71,11 @@ type Spec struct {
 	lock  Lock
 	steps []step
 	// keys is the path of a place that lies in no list, shared by all objects.
-	keys manifest.Path
+	keys yamledit.Path
 	// required counts the steps that must exist. The rest are created.
 	required int
 	// scope reads which namespaces a selector looks in from the map that holds it.
-	scope func(holder *manifest.Node) *Scope
+	scope func(holder *yamledit.Node) *Scope
 	// annotations is the place beside a map of labels.
 	annotations *Spec
 	// field is set for a rule's field, which walks any list that it meets.
@@ -97,7 +97,7 @@ func newSpec(role Role, path string, created int) Spec {
 			s.required = i + 1
 		}
 		s.steps = append(s.steps, step{key, isList})
-		s.keys = append(s.keys, manifest.Step{Key: key})
+		s.keys = append(s.keys, yamledit.Step{Key: key})
 	}
 	s.required = max(s.required, len(s.steps)-created)
 	return s
@@ -131,7 +131,7 @@ func (s Spec) withAnnotations() *Spec {
 	if last := len(s.steps) - 1; !s.Role.IsSelector() && s.steps[last].key == "labels" {
 		beside := s
 		beside.steps = slices.Concat(s.steps[:last], []step{{key: "annotations"}})
-		beside.keys = s.keys.Parent().With(manifest.Step{Key: "annotations"})
+		beside.keys = s.keys.Parent().With(yamledit.Step{Key: "annotations"})
 		s.annotations = &beside
 	}
 	return &s

@@ -7,7 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/selection"
 
-	"github.com/krm-labels/krm-labels/pkg/internal/manifest"
+	"github.com/krm-labels/krm-labels/pkg/internal/yamledit"
 )
 
 // State is what a place holds at one time.
@@ -34,17 +34,17 @@ var operators = map[string]selection.Operator{
 	"In": selection.In, "NotIn": selection.NotIn, "Exists": selection.Exists, "DoesNotExist": selection.DoesNotExist,
 }
 
-func readSelector(n *manifest.Node) *Selector {
-	items := manifest.Items(n, "matchExpressions")
+func readSelector(n *yamledit.Node) *Selector {
+	items := yamledit.Items(n, "matchExpressions")
 	if len(items) == 0 {
-		if !manifest.IsMap(n) {
+		if !yamledit.IsMap(n) {
 			return nil
 		}
 		return noExpressions
 	}
 	s := &Selector{}
 	for _, item := range items {
-		e := Expression{Key: manifest.Text(item, "key"), Operator: manifest.Text(item, "operator"), Values: manifest.Texts(item, "values")}
+		e := Expression{Key: yamledit.Text(item, "key"), Operator: yamledit.Text(item, "operator"), Values: yamledit.Texts(item, "values")}
 		if operator, known := operators[e.Operator]; known {
 			// A requirement comes back usable with an illegal value in it, such as a placeholder.
 			e.requirement, _ = labels.NewRequirement(e.Key, operator, slices.Clone(e.Values))
@@ -55,10 +55,10 @@ func readSelector(n *manifest.Node) *Selector {
 }
 
 // readState reads a LabelSelector that is no place of its own.
-func readState(n *manifest.Node) State {
+func readState(n *yamledit.Node) State {
 	var pairs []Pair
-	for _, entry := range manifest.Entries(manifest.Get(n, "matchLabels")) {
-		pairs = append(pairs, Pair{entry.Key.Value, manifest.Text(entry.Value)})
+	for _, entry := range yamledit.Entries(yamledit.Get(n, "matchLabels")) {
+		pairs = append(pairs, Pair{entry.Key.Value, yamledit.Text(entry.Value)})
 	}
 	return State{Pairs: NewSet(pairs), Selector: readSelector(n)}
 }

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/krm-labels/krm-labels/pkg/internal/manifest"
+	"github.com/krm-labels/krm-labels/pkg/internal/yamledit"
 )
 
 // specs is what the tables are written in.
@@ -29,7 +29,7 @@ func (list specs) off() specs {
 	return list
 }
 
-func (list specs) scoped(scope func(*manifest.Node) *Scope) specs {
+func (list specs) scoped(scope func(*yamledit.Node) *Scope) specs {
 	for i := range list {
 		list[i].scope = scope
 	}

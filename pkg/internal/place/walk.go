@@ -1,11 +1,12 @@
 package place
 
 import (
-	"github.com/krm-labels/krm-labels/pkg/internal/manifest"
+	"github.com/krm-labels/krm-labels/pkg/internal/stream"
+	"github.com/krm-labels/krm-labels/pkg/internal/yamledit"
 )
 
 // Read notes the places of an object, or returns nil for one that passes through.
-func (t *Table) Read(source *manifest.Object, n *manifest.Node) *Object {
+func (t *Table) Read(source *stream.Object, n *yamledit.Node) *Object {
 	o := newObject(source, n)
 	if t.passesThrough(o, n) {
 		return nil
@@ -16,7 +17,7 @@ func (t *Table) Read(source *manifest.Object, n *manifest.Node) *Object {
 		w.walk(s, cursor{node: n})
 	}
 	if !known && infersIn(o.Group) {
-		w.infer(manifest.Get(n, "spec"), manifest.Path{{Key: "spec"}})
+		w.infer(yamledit.Get(n, "spec"), yamledit.Path{{Key: "spec"}})
 	}
 	for _, s := range t.fields {
 		if o.Gvk().IsSelected(&s.field.gvk) {
@@ -37,16 +38,16 @@ type walker struct {
 // cursor is a position on the way down a Spec.
 type cursor struct {
 	// node is the value after so many steps; parent and holder are the two maps above it.
-	node, parent, holder *manifest.Node
+	node, parent, holder *yamledit.Node
 	steps                int
 	// prefix is the path of the first prefixSteps steps, where it differs from the Spec's keys.
-	prefix      manifest.Path
+	prefix      yamledit.Path
 	prefixSteps int
 	// inList is set on an element, whose step has had its list.
 	inList bool
 }
 
-func (c cursor) path(s *Spec, steps int) manifest.Path {
+func (c cursor) path(s *Spec, steps int) yamledit.Path {
 	if c.prefix == nil {
 		return s.keys[:steps:steps]
 	}
@@ -57,42 +58,42 @@ func (w *walker) walk(s *Spec, c cursor) {
 	for ; ; c.steps, c.inList = c.steps+1, false {
 		wantsList := c.steps > 0 && s.steps[c.steps-1].isList && !c.inList
 		switch {
-		case manifest.IsNull(c.node):
+		case yamledit.IsNull(c.node):
 			if c.steps > s.required && !c.inList {
 				w.note(s, c)
 			}
 			return
-		case manifest.IsList(c.node) && (wantsList || s.field != nil && c.steps < len(s.steps)):
+		case yamledit.IsList(c.node) && (wantsList || s.field != nil && c.steps < len(s.steps)):
 			w.walkElements(s, c)
 			return
 		case wantsList && s.field == nil:
 			w.noteFault(s, c, "a list")
 			return
-		case !manifest.IsMap(c.node):
+		case !yamledit.IsMap(c.node):
 			w.noteFault(s, c, "a map")
 			return
 		case c.steps == len(s.steps):
 			w.note(s, c)
 			return
 		}
-		c.node, c.parent, c.holder = manifest.Get(c.node, s.steps[c.steps].key), c.node, c.parent
+		c.node, c.parent, c.holder = yamledit.Get(c.node, s.steps[c.steps].key), c.node, c.parent
 	}
 }
 
 func (w *walker) walkElements(s *Spec, c cursor) {
 	list := c.path(s, c.steps)
-	for i, element := range manifest.Items(c.node) {
+	for i, element := range yamledit.Items(c.node) {
 		inner := c
-		inner.node, inner.inList = manifest.Get(element), true
-		inner.prefix, inner.prefixSteps = list.With(manifest.StepTo(i, element)), c.steps
+		inner.node, inner.inList = yamledit.Get(element), true
+		inner.prefix, inner.prefixSteps = list.With(stream.StepTo(i, element)), c.steps
 		w.walk(s, inner)
 	}
 }
 
-func lineOf(o *Object, n *manifest.Node) int32 { return int32(o.Source.Line(n)) }
+func lineOf(o *Object, n *yamledit.Node) int32 { return int32(o.Source.Line(n)) }
 
 // add returns a new place at path, or for a field the one that is there already.
-func (w *walker) add(s *Spec, path manifest.Path, near *manifest.Node) (p *Place, isNew bool) {
+func (w *walker) add(s *Spec, path yamledit.Path, near *yamledit.Node) (p *Place, isNew bool) {
 	o := w.object
 	if s.field != nil {
 		p = o.at(path)
@@ -110,14 +111,14 @@ func (w *walker) add(s *Spec, path manifest.Path, near *manifest.Node) (p *Place
 
 func (w *walker) noteFault(s *Spec, c cursor, want string) {
 	if p, _ := w.add(s, c.path(s, c.steps), c.node); p.Fault == "" {
-		p.Detail().Fault = "want " + want + ", got " + manifest.Describe(c.node)
+		p.Detail().Fault = "want " + want + ", got " + yamledit.Describe(c.node)
 	}
 }
 
 // note records the map at the cursor, or that it is absent from there on.
 func (w *walker) note(s *Spec, c cursor) {
 	missing, near := 0, c.node
-	if manifest.IsNull(c.node) {
+	if yamledit.IsNull(c.node) {
 		missing, near = len(s.steps)-c.steps+1, c.parent
 	}
 	// A selector that is absent matters only where it may be created, compared or missed.
@@ -143,21 +144,21 @@ func (w *walker) note(s *Spec, c cursor) {
 	if s.annotations == nil {
 		return
 	}
-	var metadata *manifest.Node
+	var metadata *yamledit.Node
 	if missing <= 1 {
 		metadata = c.parent
 	}
 	if s.lock == WhileNamed {
-		if p.Detail().Revision = manifest.Text(metadata, "name"); p.Revision == "" {
+		if p.Detail().Revision = yamledit.Text(metadata, "name"); p.Revision == "" {
 			p.Lock = Open
 		}
 	}
 	w.noteAnnotations(p, c, metadata)
 }
 
-func (w *walker) noteAnnotations(p *Place, c cursor, metadata *manifest.Node) {
-	n := manifest.Get(metadata, "annotations")
-	if manifest.IsNull(n) && !w.annotates && p.Lock == Open {
+func (w *walker) noteAnnotations(p *Place, c cursor, metadata *yamledit.Node) {
+	n := yamledit.Get(metadata, "annotations")
+	if yamledit.IsNull(n) && !w.annotates && p.Lock == Open {
 		return
 	}
 	beside := &Place{
@@ -168,12 +169,12 @@ func (w *walker) noteAnnotations(p *Place, c cursor, metadata *manifest.Node) {
 		beside.Detail().Revision = p.Revision
 	}
 	switch {
-	case manifest.IsMap(n):
+	case yamledit.IsMap(n):
 		beside.line, beside.Depth = lineOf(p.Object, n), int16(len(p.Path))
 		beside.readEntries(n)
-	case !manifest.IsNull(n):
+	case !yamledit.IsNull(n):
 		beside.line = lineOf(p.Object, n)
-		beside.Detail().Fault = "want a map, got " + manifest.Describe(n)
+		beside.Detail().Fault = "want a map, got " + yamledit.Describe(n)
 	}
 	beside.After = beside.Before
 	p.Annotations, p.Object.Places = beside, append(p.Object.Places, beside)

@@ -5,7 +5,8 @@ import (
 	"strings"
 
 	"github.com/krm-labels/krm-labels/pkg/finding"
-	"github.com/krm-labels/krm-labels/pkg/internal/manifest"
+	"github.com/krm-labels/krm-labels/pkg/internal/stream"
+	"github.com/krm-labels/krm-labels/pkg/internal/yamledit"
 )
 
 // Webhook is an admission webhook that sees pods.
@@ -28,24 +29,24 @@ type Webhook struct {
 // Finding starts a finding about w.
 func (w *Webhook) Finding(code string) finding.Finding {
 	f := w.owner.finding(code, w.line)
-	f.Field = manifest.Path{{Key: "webhooks"}, manifest.StepTo(w.index, nil)}.String()
+	f.Field = yamledit.Path{{Key: "webhooks"}, stream.StepTo(w.index, nil)}.String()
 	return f
 }
 
-func readWebhooks(o *Object, n *manifest.Node) []Webhook {
+func readWebhooks(o *Object, n *yamledit.Node) []Webhook {
 	var webhooks []Webhook
-	for i, item := range manifest.Items(n, "webhooks") {
-		policy, service := manifest.Text(item, "failurePolicy"), manifest.Get(item, "clientConfig", "service")
+	for i, item := range yamledit.Items(n, "webhooks") {
+		policy, service := yamledit.Text(item, "failurePolicy"), yamledit.Get(item, "clientConfig", "service")
 		w := Webhook{
-			Name:        manifest.Text(item, "name"),
+			Name:        yamledit.Text(item, "name"),
 			Mutating:    strings.HasPrefix(o.ID.Kind, "Mutating"),
 			FailsClosed: policy == "Fail" || policy == "" && !strings.HasSuffix(o.ID.APIVersion, "/v1beta1"),
 			OnCreate:    seesPods(item, "CREATE"),
 			OnUpdate:    seesPods(item, "UPDATE"),
-			Conditional: len(manifest.Items(item, "matchConditions")) > 0,
-			Service:     finding.Object{Namespace: manifest.Text(service, "namespace"), Name: manifest.Text(service, "name")},
-			Objects:     readState(manifest.Get(item, "objectSelector")),
-			Namespaces:  readState(manifest.Get(item, "namespaceSelector")),
+			Conditional: len(yamledit.Items(item, "matchConditions")) > 0,
+			Service:     finding.Object{Namespace: yamledit.Text(service, "namespace"), Name: yamledit.Text(service, "name")},
+			Objects:     readState(yamledit.Get(item, "objectSelector")),
+			Namespaces:  readState(yamledit.Get(item, "namespaceSelector")),
 			owner:       o, index: i, line: lineOf(o, item),
 		}
 		if w.OnCreate || w.OnUpdate {
@@ -55,14 +56,14 @@ func readWebhooks(o *Object, n *manifest.Node) []Webhook {
 	return webhooks
 }
 
-func seesPods(webhook *manifest.Node, operation string) bool {
-	return slices.ContainsFunc(manifest.Items(webhook, "rules"), func(r *manifest.Node) bool {
+func seesPods(webhook *yamledit.Node, operation string) bool {
+	return slices.ContainsFunc(yamledit.Items(webhook, "rules"), func(r *yamledit.Node) bool {
 		lists := func(field string, wanted ...string) bool {
-			return slices.ContainsFunc(manifest.Texts(r, field), func(text string) bool {
+			return slices.ContainsFunc(yamledit.Texts(r, field), func(text string) bool {
 				return text == "*" || slices.Contains(wanted, text)
 			})
 		}
 		return lists("operations", operation) && lists("apiGroups", "") && lists("apiVersions", "v1") &&
-			lists("resources", "pods", "*/*", "pods/*") && manifest.Text(r, "scope") != "Cluster"
+			lists("resources", "pods", "*/*", "pods/*") && yamledit.Text(r, "scope") != "Cluster"
 	})
 }

@@ -7,8 +7,8 @@ import (
 
 	"sigs.k8s.io/kustomize/kyaml/resid"
 
-	"github.com/krm-labels/krm-labels/pkg/internal/manifest"
 	"github.com/krm-labels/krm-labels/pkg/internal/place"
+	"github.com/krm-labels/krm-labels/pkg/internal/yamledit"
 )
 
 // Patches writes the changes of the objects as the patches: field of a kustomization.
@@ -20,7 +20,7 @@ func Patches(objects []*place.Object) []byte {
 	}
 	var out strings.Builder
 	for _, o := range objects {
-		patch := jsonPatch{list: manifest.NewList(), added: map[string]bool{}}
+		patch := jsonPatch{list: yamledit.NewList(), added: map[string]bool{}}
 		for _, p := range o.Places {
 			if p.Changed() {
 				patch.change(p)
@@ -40,14 +40,14 @@ func Patches(objects []*place.Object) []byte {
 	return []byte("patches:\n" + out.String())
 }
 
-func writeIndented(out *strings.Builder, n *manifest.Node) {
-	for line := range strings.Lines(manifest.Render(n)) {
+func writeIndented(out *strings.Builder, n *yamledit.Node) {
+	for line := range strings.Lines(yamledit.Render(n)) {
 		out.WriteString("    " + line)
 	}
 }
 
 // targetNode escapes the name, which kustomize reads as a regular expression.
-func targetNode(o *place.Object, hasNamesake bool) *manifest.Node {
+func targetNode(o *place.Object, hasNamesake bool) *yamledit.Node {
 	gvk, namespace := o.Gvk(), o.ID.Namespace
 	if o.NamespaceGiven {
 		namespace = ""
@@ -69,7 +69,7 @@ func targetNode(o *place.Object, hasNamesake bool) *manifest.Node {
 
 // jsonPatch is the RFC 6902 operations of one object.
 type jsonPatch struct {
-	list *manifest.Node
+	list *yamledit.Node
 	// added has the pointers that an operation has already tested or created.
 	added map[string]bool
 }
@@ -82,8 +82,8 @@ func (j *jsonPatch) change(p *place.Place) {
 	}
 	if p.Lock == place.Open && p.InInput() {
 		for c := range p.Changes() {
-			if key := p.Path.With(manifest.Step{Key: c.Key}); c.Has {
-				j.op("add", key, manifest.NewString(c.New))
+			if key := p.Path.With(yamledit.Step{Key: c.Key}); c.Has {
+				j.op("add", key, yamledit.NewString(c.New))
 			} else {
 				j.op("remove", key, nil)
 			}
@@ -91,7 +91,7 @@ func (j *jsonPatch) change(p *place.Place) {
 		return
 	}
 	for depth := int(p.Depth) + 1; depth < len(path); depth++ {
-		j.once("add", path[:depth], manifest.NewMap())
+		j.once("add", path[:depth], yamledit.NewMap())
 	}
 	// A locked map is given whole, so the patch still holds when a later release adds a key.
 	if path[len(path)-1].IsElement {
@@ -109,32 +109,32 @@ func (j *jsonPatch) guardElements(p *place.Place) {
 		if !step.IsElement || step.Key == "" {
 			continue
 		}
-		name := p.Path[:i+1].With(manifest.Step{Key: "name"})
-		if step.NamedInMetadata {
-			name = p.Path[:i+1].With(manifest.Step{Key: "metadata"}, manifest.Step{Key: "name"})
+		name := p.Path[:i+1].With(yamledit.Step{Key: "name"})
+		if step.NestedName {
+			name = p.Path[:i+1].With(yamledit.Step{Key: "metadata"}, yamledit.Step{Key: "name"})
 		}
-		j.once("test", name, manifest.NewString(step.Key))
+		j.once("test", name, yamledit.NewString(step.Key))
 	}
 }
 
-func (j *jsonPatch) once(op string, path manifest.Path, value *manifest.Node) {
+func (j *jsonPatch) once(op string, path yamledit.Path, value *yamledit.Node) {
 	if at := pointer(path); !j.added[at] {
 		j.added[at] = true
 		j.op(op, path, value)
 	}
 }
 
-func (j *jsonPatch) op(op string, path manifest.Path, value *manifest.Node) {
+func (j *jsonPatch) op(op string, path yamledit.Path, value *yamledit.Node) {
 	n := pairsNode(place.Set{{Key: "op", Value: op}, {Key: "path", Value: pointer(path)}})
 	if value != nil {
-		n.Content = append(n.Content, manifest.NewString("value"), value)
+		n.Content = append(n.Content, yamledit.NewString("value"), value)
 	}
 	j.list.Content = append(j.list.Content, n)
 }
 
 var pointerEscapes = strings.NewReplacer("~", "~0", "/", "~1")
 
-func pointer(path manifest.Path) string {
+func pointer(path yamledit.Path) string {
 	var out strings.Builder
 	for _, step := range path {
 		if step.IsElement {

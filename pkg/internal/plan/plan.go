@@ -8,9 +8,9 @@ import (
 	"slices"
 
 	"github.com/krm-labels/krm-labels/pkg/config"
-	"github.com/krm-labels/krm-labels/pkg/internal/manifest"
 	"github.com/krm-labels/krm-labels/pkg/internal/place"
 	"github.com/krm-labels/krm-labels/pkg/internal/rule"
+	"github.com/krm-labels/krm-labels/pkg/internal/yamledit"
 )
 
 // Plan is a config made ready to run. It is safe for concurrent use.
@@ -69,12 +69,12 @@ func repair(p *place.Place) {
 			continue
 		}
 		switch {
-		case flaw.ValueType == manifest.Number && p.Object.Runner == place.Kustomize:
+		case flaw.ValueType == yamledit.Number && p.Object.Runner == place.Kustomize:
 			// The number is no longer the text that was typed.
-		case flaw.KeyType != manifest.String:
+		case flaw.KeyType != yamledit.String:
 			flaw.Quoted = true
 		default:
-			flaw.Quoted = !flaw.Overwritten && flaw.ValueType != manifest.String && flaw.ValueType != manifest.Null
+			flaw.Quoted = !flaw.Overwritten && flaw.ValueType != yamledit.String && flaw.ValueType != yamledit.Null
 		}
 	}
 }

@@ -4,9 +4,9 @@ import (
 	"slices"
 
 	"github.com/krm-labels/krm-labels/pkg/config"
-	"github.com/krm-labels/krm-labels/pkg/internal/manifest"
 	"github.com/krm-labels/krm-labels/pkg/internal/place"
 	"github.com/krm-labels/krm-labels/pkg/internal/rule"
+	"github.com/krm-labels/krm-labels/pkg/internal/yamledit"
 )
 
 // compiled is a rule with its defaults resolved and its patterns parsed.
@@ -164,7 +164,7 @@ func (r *compiled) copies(p *place.Place) place.Set {
 	for _, source := range r.sources {
 		value, has := p.Annotations.After.Pairs.Lookup(source.Value)
 		isNull := slices.ContainsFunc(p.Annotations.Flaws, func(f place.Flaw) bool {
-			return f.Key == source.Value && f.ValueType == manifest.Null && !f.Overwritten
+			return f.Key == source.Value && f.ValueType == yamledit.Null && !f.Overwritten
 		})
 		if has && !isNull {
 			copied = append(copied, place.Pair{Key: source.Key, Value: r.legal(value)})

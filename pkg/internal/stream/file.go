@@ -1,0 +1,148 @@
+package stream
+
+import (
+	"bytes"
+	"slices"
+
+	"github.com/krm-labels/krm-labels/pkg/internal/yamledit"
+	"github.com/krm-labels/krm-labels/pkg/internal/yamledit/chars"
+)
+
+// File is one input: a YAML stream, or JSON values in a row.
+type File struct {
+	Name string
+	data []byte
+	// text is data as UTF-8.
+	text  []byte
+	order byteOrder
+	// newline is the byte that ends a line: '\r' only in a file that has no '\n'.
+	newline   byte
+	isJSON    bool
+	documents []*piece
+}
+
+// piece is a stretch of a file that parses alone: a document, or an item of a list.
+type piece struct {
+	file       *File
+	start, end int
+	// line counts the lines before start.
+	line int
+	// document counts from 1, and skips documents that are empty.
+	document int
+	// list is set on a document whose items are pieces of their own, and owner on those items.
+	list, owner *list
+
+	objects []*Object
+	stale   bool
+	splices []yamledit.Splice
+}
+
+// Open decodes data and cuts it into pieces. It keeps data, and never changes it.
+func Open(name string, data []byte) (*File, error) {
+	f := &File{Name: name, data: data, order: utf16Order(data), newline: '\n'}
+	var err error
+	if f.text, err = decode(name, data, f.order); err != nil {
+		return nil, err
+	}
+	if bytes.IndexByte(f.text, '\n') < 0 {
+		f.newline = '\r'
+	}
+	if f.documents, f.isJSON = f.splitJSON(); !f.isJSON {
+		f.documents = f.splitYAML()
+	}
+	for i, document := range f.documents {
+		document.document = i + 1
+		document.list = splitList(document)
+	}
+	return f, nil
+}
+
+// blank reports whether the file holds nothing but white space.
+func (f *File) blank() bool {
+	return len(bytes.TrimSpace(bytes.TrimPrefix(f.text, chars.ByteOrderMark))) == 0
+}
+
+// Documents parses each document whole. It is for small files, such as a config.
+func (f *File) Documents() ([]*yamledit.Node, error) {
+	var roots []*yamledit.Node
+	for _, document := range f.documents {
+		parsed, err := document.parse()
+		if err != nil {
+			return nil, err
+		}
+		if !yamledit.IsNull(parsed.Root) {
+			yamledit.ShiftLines(parsed.Root, 0, document.line)
+			roots = append(roots, parsed.Root)
+		}
+	}
+	return roots, nil
+}
+
+func (p *piece) text() []byte { return p.file.text[p.start:p.end:p.end] }
+
+// parts lists what is parsed and edited of a document: itself, or its items if it was cut.
+func (p *piece) parts() []*piece {
+	if p.list != nil {
+		return p.list.items
+	}
+	return []*piece{p}
+}
+
+func (f *File) pieces() []*piece {
+	pieces := make([]*piece, 0, len(f.documents))
+	for _, document := range f.documents {
+		pieces = append(pieces, document.parts()...)
+	}
+	return pieces
+}
+
+// Changed reports whether the file has edits.
+func (f *File) Changed() bool {
+	return slices.ContainsFunc(f.pieces(), func(p *piece) bool { return len(p.splices) > 0 })
+}
+
+// Bytes returns the file with its edits, in its own encoding.
+func (f *File) Bytes() []byte {
+	if !f.Changed() {
+		return f.data
+	}
+	return encode(f.edited(0, len(f.text), f.pieces()), f.order)
+}
+
+// edited returns the text from start to end with the splices of the pieces in it.
+func (f *File) edited(start, end int, pieces []*piece) []byte {
+	size := end - start
+	for _, p := range pieces {
+		size += yamledit.Growth(p.splices)
+	}
+	out := make([]byte, 0, size)
+	for _, p := range pieces {
+		out = yamledit.AppendSpliced(append(out, f.text[start:p.start]...), p.text(), p.splices)
+		start = p.end
+	}
+	return append(out, f.text[start:end]...)
+}
+
+// lineEnd returns the line end that new lines in text get.
+func (f *File) lineEnd(text []byte) string {
+	for _, sample := range [][]byte{text, f.text} {
+		switch at := bytes.IndexByte(sample, f.newline); {
+		case at < 0:
+		case f.newline == '\r':
+			return "\r"
+		case at > 0 && sample[at-1] == '\r':
+			return "\r\n"
+		default:
+			return "\n"
+		}
+	}
+	return "\n"
+}
+
+func (p *piece) parse() (*yamledit.Tree, error) {
+	parsed, err := yamledit.Parse(p.text())
+	if err != nil {
+		return nil, p.explain(err)
+	}
+	return parsed, nil
+}

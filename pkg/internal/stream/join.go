@@ -1,0 +1,42 @@
+package stream
+
+import (
+	"bytes"
+	"slices"
+
+	"github.com/krm-labels/krm-labels/pkg/internal/yamledit/chars"
+)
+
+// Join returns the edited files as one stream. A single file keeps its encoding. Several become
+// UTF-8: JSON values in a row if all are JSON, and otherwise YAML documents.
+func Join(files []*File) []byte {
+	if len(files) == 1 {
+		return files[0].Bytes()
+	}
+	allJSON := !slices.ContainsFunc(files, func(f *File) bool { return !f.isJSON && !f.blank() })
+	var out []byte
+	add := func(f *File, text []byte) {
+		text = bytes.TrimPrefix(text, chars.ByteOrderMark)
+		eol := f.lineEnd(text)
+		// kubectl takes a stream that starts with a brace for JSON, so that one gets a marker too.
+		if !allJSON && !chars.HasToken(text, "---") && (len(out) > 0 || f.isJSON) {
+			out = append(out, "---"+eol...)
+		}
+		if out = append(out, text...); !chars.IsLineStart(out, len(out)) {
+			out = append(out, eol...)
+		}
+	}
+	for _, f := range files {
+		if f.blank() {
+			continue
+		}
+		if !f.isJSON {
+			add(f, f.edited(0, len(f.text), f.pieces()))
+			continue
+		}
+		for _, document := range f.documents {
+			add(f, f.edited(document.start, document.end, document.parts()))
+		}
+	}
+	return out
+}

@@ -1,0 +1,124 @@
+package stream
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/rogpeppe/go-internal/txtar"
+
+	"github.com/krm-labels/krm-labels/pkg/internal/yamledit"
+)
+
+type writerCase struct{ name, edits, input, want string }
+
+// writerCases reads testdata/writer.txtar. Each case is one object, so they share a header.
+func writerCases(tb testing.TB) []writerCase {
+	tb.Helper()
+	data, err := os.ReadFile("testdata/writer.txtar")
+	if err != nil {
+		tb.Fatal(err)
+	}
+	var cases []writerCase
+	for _, file := range txtar.Parse(data).Files {
+		edits, rest, _ := strings.Cut(string(file.Data), "\n")
+		input, want, _ := strings.Cut(rest, "=>\n")
+		header := "apiVersion: v1\nkind: A\n"
+		if strings.HasPrefix(input, "{") {
+			header = ""
+		}
+		cases = append(cases, writerCase{file.Name, edits, header + input, header + want})
+	}
+	return cases
+}
+
+// parseEdits reads words such as metadata.labels.team=blue and metadata.labels.old-.
+func parseEdits(words string) []yamledit.Edit {
+	var edits []yamledit.Edit
+	for word := range strings.FieldsSeq(words) {
+		edit := yamledit.Edit{Op: yamledit.Remove, Prune: 1}
+		path, value, isSet := strings.Cut(strings.TrimSuffix(word, "-"), "=")
+		if isSet {
+			edit = yamledit.Edit{Op: yamledit.Set, Value: yamledit.NewString(value)}
+		}
+		for key := range strings.SplitSeq(path, ".") {
+			if key == "0" {
+				edit.Path = append(edit.Path, yamledit.Element(0))
+			} else {
+				edit.Path = append(edit.Path, yamledit.Step{Key: key})
+			}
+		}
+		edit.Path, edit.Key = edit.Path.Parent(), edit.Path.Last()
+		edits = append(edits, edit)
+	}
+	return edits
+}
+
+func edited(t *testing.T, input, edits string) *File {
+	t.Helper()
+	file, err := Open("in.yaml", []byte(input))
+	if err == nil {
+		_, err = Scan([]*File{file}, func(o *Object, _ *yamledit.Node) bool {
+			o.Edit(func() []yamledit.Edit { return parseEdits(edits) })
+			return true
+		})
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return file
+}
+
+func TestWriter(t *testing.T) {
+	savedAs := map[string]func(string) string{
+		"as it is":         func(text string) string { return text },
+		"with CRLF":        func(text string) string { return strings.ReplaceAll(text, "\n", "\r\n") },
+		"with CR":          func(text string) string { return strings.ReplaceAll(text, "\n", "\r") },
+		"with a mark":      func(text string) string { return "\uFEFF" + text },
+		"as UTF-16":        func(text string) string { return string(encode([]byte("\uFEFF"+text), utf16Order([]byte{0xFF, 0xFE}))) },
+		"between comments": func(text string) string { return "# é\n---\n" + text + "...\n# end\n" },
+	}
+	for _, c := range writerCases(t) {
+		for how, save := range savedAs {
+			t.Run(c.name+" "+how, func(t *testing.T) {
+				if diff := cmp.Diff(save(c.want), string(edited(t, save(c.input), c.edits).Bytes())); diff != "" {
+					t.Errorf("-want +got:\n%s", diff)
+				}
+			})
+		}
+	}
+}
+
+func TestAFileWithoutALastLineEndStaysSo(t *testing.T) {
+	const head = "apiVersion: v1\nkind: A\nmetadata:\n"
+	for _, c := range []writerCase{
+		{"add", "metadata.labels.a=b", "  name: x", "  name: x\n  labels:\n    a: b"},
+		{"fill a null", "metadata.labels.a=b", "  labels:", "  labels:\n    a: b"},
+		{"remove", "metadata.labels.a-", "  name: x\n  labels:\n    a: b", "  name: x"},
+		{"keep a block scalar's end", "metadata.labels.a=b", "  name: x\n  note: |\n    text", "  name: x\n  labels:\n    a: b\n  note: |\n    text"},
+		{"give a block scalar its end", "metadata.labels.a-", "  note: |\n    text\n  labels:\n    a: b", "  note: |\n    text\n"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			if diff := cmp.Diff(head+c.want, string(edited(t, head+c.input, c.edits).Bytes())); diff != "" {
+				t.Errorf("-want +got:\n%s", diff)
+			}
+		})
+	}
+}
+
+func TestTextThatAReaderWouldTakeForAnotherTypeIsQuoted(t *testing.T) {
+	for _, text := range []string{
+		"", "~", "null", "y", "N", "yes", "Off", "TRUE", "1", "1.10", "010", "089", "1e3", "1234e567", "0x1F", "0o17", "0b1",
+		"1_000", "12:30", ".inf", "2026-01-02", "2026-1-2", "=", "<<", "${A}", "a b", "a:b", "-a", "é",
+	} {
+		if yamledit.NewString(text).Style == 0 {
+			t.Errorf("%q is written without quotes", text)
+		}
+	}
+	for _, text := range []string{"r2", "1.2.3", "v1.10", "7f3a9c1", "a.io/b_c-d", "yesterday", "e3"} {
+		if yamledit.NewString(text).Style != 0 {
+			t.Errorf("%q is written with quotes that it does not need", text)
+		}
+	}
+}

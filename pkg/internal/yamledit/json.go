@@ -1,0 +1,59 @@
+package yamledit
+
+import (
+	"bytes"
+	"encoding/json"
+
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+
+	"github.com/krm-labels/krm-labels/pkg/internal/yamledit/chars"
+)
+
+// JSON has a reader of its own because the YAML parser refuses some of it: the escape \/,
+// surrogate pairs and long keys. encoding/json validates; the code here only finds positions.
+
+// jsonReader builds nodes from valid JSON. Their Column is the offset in the text, plus one.
+type jsonReader struct {
+	text     []byte
+	at, line int
+}
+
+func (r *jsonReader) skip() {
+	next := chars.SkipSeparators(r.text, r.at)
+	r.line += bytes.Count(r.text[r.at:next], []byte("\n"))
+	r.at = next
+}
+
+func (r *jsonReader) value() *Node {
+	r.skip()
+	n := &Node{Kind: yaml.ScalarNode, Line: r.line + 1, Column: r.at + 1}
+	if first := r.text[r.at]; first == '{' || first == '[' {
+		n.Kind, n.Tag, n.Style = yaml.MappingNode, yaml.NodeTagMap, yaml.FlowStyle
+		if first == '[' {
+			n.Kind, n.Tag = yaml.SequenceNode, yaml.NodeTagSeq
+		}
+		r.at++
+		for r.skip(); r.text[r.at] != '}' && r.text[r.at] != ']'; r.skip() {
+			n.Content = append(n.Content, r.value())
+		}
+		r.at++
+		return n
+	}
+	token := r.text[r.at:chars.JSONEnd(r.text, r.at)]
+	r.at += len(token)
+	n.Value = string(token)
+	switch token[0] {
+	case '"':
+		n.Tag, n.Style, n.Value = yaml.NodeTagString, yaml.DoubleQuotedStyle, n.Value[1:len(token)-1]
+		if bytes.IndexByte(token, '\\') >= 0 {
+			_ = json.Unmarshal(token, &n.Value) // The text was validated.
+		}
+	case 'n':
+		n.Tag = yaml.NodeTagNull
+	case 't', 'f':
+		n.Tag = yaml.NodeTagBool
+	case '-', '0', '1', '2', '3', '4', '5', '6', '7', '8', '9':
+		n.Tag = yaml.NodeTagFloat
+	}
+	return n
+}

@@ -1,0 +1,35 @@
+package yamledit
+
+import "slices"
+
+// keyIndex numbers keys in the order of their arrival. Nearly every map is small, and a search
+// of a few keys costs less than a Go map; the map keeps the rare large one linear.
+type keyIndex[K comparable] struct {
+	few   [4]K
+	count int
+	rest  map[K]int
+}
+
+func (x *keyIndex[K]) find(key K) (at int, found bool) {
+	if at = slices.Index(x.few[:min(x.count, len(x.few))], key); at >= 0 {
+		return at, true
+	}
+	at, found = x.rest[key]
+	return at, found
+}
+
+func (x *keyIndex[K]) add(key K) (at int, known bool) {
+	if at, known = x.find(key); known {
+		return at, true
+	}
+	switch {
+	case x.count < len(x.few):
+		x.few[x.count] = key
+	case x.rest == nil:
+		x.rest = map[K]int{key: x.count}
+	default:
+		x.rest[key] = x.count
+	}
+	x.count++
+	return x.count - 1, false
+}

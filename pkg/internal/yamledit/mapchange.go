@@ -1,0 +1,73 @@
+package yamledit
+
+// mapChange is what happens to the entries of one map.
+type mapChange struct {
+	dropped []bool
+	kept    int
+	// added has keys and values in turn.
+	added []*Node
+}
+
+// winners finds, for each patched key of a map, the entry whose value counts. It also returns
+// the patch for the merged maps, since only there can an inherited key be taken out.
+func winners(n *Node, p *patch) (at map[*patch]int, inherited *patch) {
+	at = map[*patch]int{}
+	for i := 0; p != nil && i < len(n.Content); i += 2 {
+		if !isMerge(n.Content[i]) {
+			if child := p.find(Step{Key: Resolve(n.Content[i]).Value}); child != nil {
+				at[child] = i
+			}
+			continue
+		}
+		for _, entry := range Entries(NewMap(n.Content[i : i+2]...)) {
+			child := p.find(Step{Key: entry.Key.Value})
+			if child == nil {
+				continue
+			}
+			at[child] = i
+			if child.op == Remove || patchedKey(entry.Key, child) != entry.Key {
+				if inherited == nil {
+					inherited = &patch{}
+				}
+				inherited.add(Edit{Op: Remove, Key: entry.Key.Value})
+			}
+		}
+	}
+	return at, inherited
+}
+
+// planMap decides which entries go and which come. An inherited key is overridden by a new entry.
+func planMap(n *Node, p *patch, winner map[*patch]int) mapChange {
+	change := mapChange{dropped: make([]bool, len(n.Content)/2), kept: len(n.Content) / 2}
+	if p == nil {
+		return change
+	}
+	for i := 0; i < len(n.Content); i += 2 {
+		child := p.find(Step{Key: Resolve(n.Content[i]).Value})
+		if child == nil || isMerge(n.Content[i]) {
+			continue
+		}
+		shadowed := winner[child] != i && (child.op != descend || isMerge(n.Content[winner[child]]))
+		if child.op == Remove || shadowed {
+			change.dropped[i/2] = true
+			change.kept--
+		}
+	}
+	var inherited map[string]*Node
+	for _, child := range p.children {
+		i, exists := winner[child]
+		if exists && !isMerge(n.Content[i]) {
+			continue
+		}
+		if exists && inherited == nil {
+			inherited = map[string]*Node{}
+			for _, entry := range Entries(n) {
+				inherited[entry.Key.Value] = entry.Value
+			}
+		}
+		if value := patched(inherited[child.step.Key], child); value != nil {
+			change.added = append(change.added, NewString(child.step.Key), value)
+		}
+	}
+	return change
+}

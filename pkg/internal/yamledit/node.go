@@ -1,0 +1,183 @@
+package yamledit
+
+import (
+	"slices"
+
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+)
+
+// Node is a parsed YAML or JSON value. The functions here follow aliases and merge keys, and
+// take nil for a value that is absent.
+type Node = yaml.Node
+
+// Resolve returns the node that an alias stands for, and any other as it is.
+func Resolve(n *Node) *Node {
+	if n != nil && n.Kind == yaml.AliasNode {
+		return n.Alias
+	}
+	return n
+}
+
+// IsMap reports whether n is a map.
+func IsMap(n *Node) bool { return n != nil && Resolve(n).Kind == yaml.MappingNode }
+
+// IsList reports whether n is a list.
+func IsList(n *Node) bool { return n != nil && Resolve(n).Kind == yaml.SequenceNode }
+
+// IsNull reports whether n is null or absent.
+func IsNull(n *Node) bool {
+	n = Resolve(n)
+	return n == nil || n.Kind == yaml.ScalarNode && n.Tag == yaml.NodeTagNull
+}
+
+// Describe names the shape of n for a message, without showing what it holds.
+func Describe(n *Node) string {
+	switch {
+	case IsMap(n):
+		return "a map"
+	case IsList(n):
+		return "a list"
+	case IsNull(n):
+		return "nothing"
+	}
+	return "a single value"
+}
+
+// Get returns the value below n at keys, or nil.
+func Get(n *Node, keys ...string) *Node {
+	for _, key := range keys {
+		n = lookup(n, key)
+	}
+	return Resolve(n)
+}
+
+func lookup(n *Node, key string) *Node {
+	if !IsMap(n) {
+		return nil
+	}
+	content := Resolve(n).Content
+	for i := len(content) - 2; i >= 0; i -= 2 {
+		if !isMerge(content[i]) {
+			if Resolve(content[i]).Value == key {
+				return content[i+1]
+			}
+			continue
+		}
+		for _, source := range mergeSources(content[i+1]) {
+			if value := lookup(source, key); value != nil {
+				return value
+			}
+		}
+	}
+	return nil
+}
+
+// Text returns the scalar below n at keys as it was typed, or "".
+func Text(n *Node, keys ...string) string {
+	if n = Get(n, keys...); IsNull(n) {
+		return ""
+	}
+	return n.Value
+}
+
+// Items returns the elements of the list below n at keys.
+func Items(n *Node, keys ...string) []*Node {
+	if n = Get(n, keys...); IsList(n) {
+		return n.Content
+	}
+	return nil
+}
+
+// Texts returns the scalars of the list below n at keys.
+func Texts(n *Node, keys ...string) []string {
+	var texts []string
+	for _, item := range Items(n, keys...) {
+		texts = append(texts, Text(item))
+	}
+	return texts
+}
+
+// IsTrue reports whether the value below n at keys is a boolean that is on.
+func IsTrue(n *Node, keys ...string) bool {
+	on, _ := ParseBool(Text(n, keys...))
+	return on
+}
+
+// Entry is a key of a map with the value that counts.
+type Entry struct {
+	Key, Value *Node
+	// Repeated is set when the map itself spells the key more than once.
+	Repeated bool
+	merged   bool
+}
+
+// Entries lists the keys of a map once each. As in kubectl, the last of a key's values wins,
+// also when a merge key brings it.
+func Entries(n *Node) []Entry {
+	if !IsMap(n) {
+		return nil
+	}
+	content := Resolve(n).Content
+	list := entryList{entries: make([]Entry, 0, len(content)/2)}
+	for i := 0; i < len(content); i += 2 {
+		if !isMerge(content[i]) {
+			list.put(Entry{Key: Resolve(content[i]), Value: Resolve(content[i+1])})
+			continue
+		}
+		for _, source := range slices.Backward(mergeSources(content[i+1])) {
+			for _, entry := range Entries(source) {
+				list.put(Entry{Key: entry.Key, Value: entry.Value, merged: true})
+			}
+		}
+	}
+	return list.entries
+}
+
+type entryList struct {
+	entries []Entry
+	index   keyIndex[string]
+}
+
+func (l *entryList) put(entry Entry) {
+	at, known := l.index.add(entry.Key.Value)
+	if !known {
+		l.entries = append(l.entries, entry)
+		return
+	}
+	old := l.entries[at]
+	entry.Repeated = old.Repeated || !old.merged && !entry.merged
+	l.entries[at] = entry
+}
+
+func isMerge(key *Node) bool { return key.Tag == yaml.MergeTag && key.Value == "<<" }
+
+func mergeSources(value *Node) []*Node {
+	if value.Kind == yaml.SequenceNode {
+		return value.Content
+	}
+	return []*Node{value}
+}
+
+// Same reports whether a and b hold the same data.
+func Same(a, b *Node) bool {
+	a, b = Resolve(a), Resolve(b)
+	switch {
+	case a == b:
+		return true
+	case a == nil || b == nil || a.Kind != b.Kind:
+		return false
+	case a.Kind == yaml.ScalarNode:
+		return TypeOf(a) == TypeOf(b) && (a.Value == b.Value || IsNull(a))
+	case a.Kind == yaml.SequenceNode:
+		return slices.EqualFunc(a.Content, b.Content, Same)
+	}
+	ours, theirs := Entries(a), Entries(b)
+	var index keyIndex[string]
+	for _, entry := range theirs {
+		index.add(entry.Key.Value)
+	}
+	return len(ours) == len(theirs) && !slices.ContainsFunc(ours, func(entry Entry) bool {
+		at, found := index.find(entry.Key.Value)
+		return !found || !Same(entry.Key, theirs[at].Key) || !Same(entry.Value, theirs[at].Value)
+	})
+}

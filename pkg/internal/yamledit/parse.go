@@ -1,0 +1,68 @@
+package yamledit
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io"
+
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+
+	"github.com/krm-labels/krm-labels/pkg/internal/yamledit/chars"
+)
+
+// Tree is a parsed text. Its lines count from the start of that text.
+type Tree struct {
+	Text []byte
+	// Root is nil for a text that holds nothing.
+	Root       *Node
+	isJSON     bool
+	HasAnchors bool
+}
+
+var errSecondDocument = errors.New("a second document starts after an unusual line break")
+
+// Parse reads a text that holds one YAML document or JSON value.
+func Parse(text []byte) (*Tree, error) {
+	t := &Tree{Text: text}
+	if at := chars.SkipSpace(text, 0); at < len(text) && text[at] == '{' && json.Valid(text) {
+		t.Root, t.isJSON = (&jsonReader{text: text}).value(), true
+	} else {
+		var err error
+		if t.Root, err = parseYAML(text); err != nil {
+			return nil, err
+		}
+	}
+	return t, t.Inspect()
+}
+
+func parseYAML(text []byte) (*Node, error) {
+	// The parser would skip the mark, and its columns would then miss the text by one.
+	if bytes.HasPrefix(text, chars.ByteOrderMark) {
+		return nil, errors.New("a stray byte-order mark")
+	}
+	decoder := yaml.NewDecoder(bytes.NewReader(text))
+	var document, next Node
+	if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	// The parser stops after one document, and would let what follows go unread.
+	if err := decoder.Decode(&next); err == nil {
+		return nil, errSecondDocument
+	} else if !errors.Is(err, io.EOF) {
+		return nil, err
+	}
+	return document.Content[0], nil
+}
+
+// ShiftLines moves the nodes that lie after a line down.
+func ShiftLines(n *Node, after, by int) {
+	if n.Line > after {
+		n.Line += by
+	}
+	for _, child := range n.Content {
+		ShiftLines(child, after, by)
+	}
+}

@@ -1,0 +1,55 @@
+package yamledit
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Step is a key of a map or an element of a list.
+type Step struct {
+	// Key is the key, or for an element its name if it has one.
+	Key       string
+	Index     int32
+	IsElement bool
+	// NestedName is set for an element whose name is not its own key but lies one map deeper.
+	NestedName bool
+}
+
+// Element returns the step to a list's element.
+func Element(index int) Step { return Step{Index: int32(index), IsElement: true} }
+
+// Path leads from the root to a value.
+type Path []Step
+
+// With returns a longer path and leaves p as it is.
+func (p Path) With(steps ...Step) Path { return slices.Concat(p, steps) }
+
+// Parent returns p without its last step.
+func (p Path) Parent() Path { return p[: len(p)-1 : len(p)-1] }
+
+// Last returns the key of the last step.
+func (p Path) Last() string { return p[len(p)-1].Key }
+
+// String spells p with dots and indexes: a.b[0].c.
+func (p Path) String() string { return p.spell(false) }
+
+// ByName spells p with names for the elements that have one, which holds across versions of a document.
+func (p Path) ByName() string { return p.spell(true) }
+
+func (p Path) spell(names bool) string {
+	var out strings.Builder
+	for i, step := range p {
+		switch {
+		case step.IsElement && names && step.Key != "":
+			out.WriteString("[name=" + step.Key + "]")
+		case step.IsElement:
+			out.WriteString("[" + strconv.Itoa(int(step.Index)) + "]")
+		case i > 0:
+			out.WriteString("." + step.Key)
+		default:
+			out.WriteString(step.Key)
+		}
+	}
+	return out.String()
+}

@@ -1,0 +1,125 @@
+package yamledit
+
+import (
+	"strings"
+
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+)
+
+// renderer writes new text: added entries, and aliases written out.
+type renderer struct {
+	eol string
+	// quoteAll keeps JSON as JSON.
+	quoteAll bool
+}
+
+// isJSONLike also holds for JSON below a comment, which is how Helm prints it.
+func isJSONLike(root *Node) bool {
+	return root.Kind == yaml.MappingNode && isFlow(root) && len(root.Content) > 0 &&
+		root.Content[0].Style&yaml.DoubleQuotedStyle != 0
+}
+
+// Render writes a map or list as block YAML, with every string safe from being read as another type.
+func Render(n *Node) string {
+	return renderer{eol: "\n"}.block(n, 0, defaultLayout.step)
+}
+
+// block writes whole lines for a map or list that is not empty.
+func (r renderer) block(n *Node, indent, step int) string {
+	var out strings.Builder
+	r.writeBlock(&out, Resolve(n), strings.Repeat(" ", indent), step, false)
+	return out.String()
+}
+
+// writeBlock leaves out the first pad when the line has been begun by a dash.
+func (r renderer) writeBlock(out *strings.Builder, n *Node, pad string, step int, begun bool) {
+	begin := func(text, mark string) {
+		if !begun {
+			out.WriteString(pad)
+		}
+		begun = false
+		out.WriteString(text)
+		out.WriteString(mark)
+	}
+	finish := func(value *Node) {
+		out.WriteString(r.inline(value, layout{}))
+		out.WriteString(r.eol)
+	}
+	for _, item := range Items(n) {
+		begin("-", " ")
+		if item = Resolve(item); needsLines(item) {
+			r.writeBlock(out, item, pad+"  ", step, true)
+		} else {
+			finish(item)
+		}
+	}
+	for _, entry := range Entries(n) {
+		key := r.scalar(entry.Key, false)
+		switch {
+		case !needsLines(entry.Value):
+			begin(key, ": ")
+			finish(entry.Value)
+		case IsList(entry.Value):
+			begin(key, ":"+r.eol)
+			r.writeBlock(out, entry.Value, pad, step, false)
+		default:
+			begin(key, ":"+r.eol)
+			r.writeBlock(out, entry.Value, pad+strings.Repeat(" ", step), step, false)
+		}
+	}
+}
+
+// needsLines is false for a map that only merges an empty one.
+func needsLines(n *Node) bool {
+	return isBlockCollection(n) && (IsList(n) || !isMerge(n.Content[0]) || len(Entries(n)) > 0)
+}
+
+// inline writes n as a scalar or in flow style, for a slot of the given layout.
+func (r renderer) inline(n *Node, outer layout) string {
+	n = Resolve(n)
+	if n.Kind == yaml.ScalarNode {
+		return r.scalar(n, outer.flow)
+	}
+	own := outer
+	own.flow, own.pad = true, outer.pad+outer.unit
+	var parts []string
+	open, closing := "[", "]"
+	for _, item := range Items(n) {
+		parts = append(parts, r.inline(item, own))
+	}
+	if IsMap(n) {
+		open, closing = "{", "}"
+		for _, entry := range Entries(n) {
+			parts = append(parts, r.flowEntry(entry.Key, entry.Value, own))
+		}
+	}
+	if own.multiline && len(parts) > 0 {
+		line := r.eol + own.pad
+		return open + line + strings.Join(parts, ","+line) + r.eol + outer.pad + closing
+	}
+	return open + strings.Join(parts, own.separator(",")) + closing
+}
+
+func (r renderer) flowEntry(key, value *Node, own layout) string {
+	return r.scalar(key, true) + own.separator(":") + r.inline(value, own)
+}
+
+// scalar keeps the type of n: what was unquoted stays so unless it is a string that can't.
+func (r renderer) scalar(n *Node, flow bool) string {
+	switch {
+	case n.Style&yaml.TaggedStyle != 0 && strings.HasPrefix(n.Tag, "!"):
+		return n.Tag + " " + quote(n.Value)
+	case IsNull(n) && n.Value == "":
+		return "null"
+	case n.Style == yaml.SingleQuotedStyle && safeUnquoted(n.Value):
+		return "'" + n.Value + "'"
+	case n.Style != 0:
+		return quote(n.Value)
+	case TypeOf(n) != String:
+		return n.Value
+	case r.quoteAll, strings.ContainsAny(n.Value, "\n\u2028\u2029"), strings.HasSuffix(n.Value, ":"),
+		n.Value == "-", flow && strings.ContainsAny(n.Value, ",[]{}?:"):
+		return quote(n.Value)
+	}
+	return n.Value
+}
