@@ -5,11 +5,11 @@ import (
 	"errors"
 	"slices"
 
-	"sigs.k8s.io/kustomize/kyaml/fn/framework"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"github.com/krm-labels/krm-labels/pkg/finding"
 	"github.com/krm-labels/krm-labels/pkg/labels"
+	"github.com/krm-labels/krm-labels/pkg/report"
 )
 
 // Work does the job on the ResourceList, given its functionConfig or why that can't be read.
@@ -54,46 +54,11 @@ func Serve(input []byte, work Work) *Reply {
 
 func withResults(list []byte, findings []labels.Finding) ([]byte, error) {
 	nodes := make([]*yaml.Node, len(findings))
-	for i, f := range findings {
+	for i, result := range report.Results(findings) {
 		nodes[i] = &yaml.Node{}
-		if err := nodes[i].Encode(resultOf(f)); err != nil {
+		if err := nodes[i].Encode(result); err != nil {
 			return nil, err
 		}
 	}
 	return labels.AddResults(list, nodes)
-}
-
-func resultOf(f labels.Finding) framework.Result {
-	result := framework.Result{Message: f.Message, Severity: framework.Severity(f.Severity)}
-	if f.Fix != "" {
-		result.Message += ". " + f.Fix
-	}
-	if f.Code != "" {
-		// kpt prints no tags, and the code is what a user needs for ignore:.
-		result.Message += " [" + f.Code + "]"
-		result.Tags = map[string]string{"code": f.Code}
-	}
-	if f.File != "" {
-		result.File = &framework.File{Path: f.File, Index: max(f.Document-1, 0)}
-	}
-	if f.Object == (labels.Object{}) {
-		// A field needs a resourceRef, so the place goes into the message.
-		f.Severity, f.Fix, f.Code, f.Message = "", "", "", result.Message
-		result.Message = f.String()
-		return result
-	}
-	result.ResourceRef = &yaml.ResourceIdentifier{
-		TypeMeta: yaml.TypeMeta{APIVersion: f.Object.APIVersion, Kind: f.Object.Kind},
-		NameMeta: yaml.NameMeta{Name: f.Object.Name, Namespace: f.Object.Namespace},
-	}
-	if f.Field != "" {
-		result.Field = &framework.Field{Path: f.Field}
-		if f.Old != nil {
-			result.Field.CurrentValue = *f.Old
-		}
-		if f.New != nil {
-			result.Field.ProposedValue = *f.New
-		}
-	}
-	return result
 }
