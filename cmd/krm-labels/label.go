@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/krm-labels/krm-labels/cmd/internal/cli"
 	"github.com/krm-labels/krm-labels/pkg/labels"
 )
 
@@ -69,7 +70,7 @@ func (r *argumentRule) parse(cmd *cobra.Command, args []string) (rules []labels.
 		// A switch that did nothing would be the kind of silence that this tool is against.
 		r.flags.VisitAll(func(flag *pflag.Flag) {
 			if flag.Changed {
-				err = usagef("--%s is for key=value arguments, and there are none. A config's rules have their own switches", flag.Name)
+				err = cli.Usagef("--%s is for key=value arguments, and there are none. A config's rules have their own switches", flag.Name)
 			}
 		})
 		return nil, err
@@ -81,14 +82,14 @@ func (r *argumentRule) parse(cmd *cobra.Command, args []string) (rules []labels.
 		} else if key, isRemoval := strings.CutSuffix(arg, "-"); isRemoval && key != "" {
 			r.rule.Remove = append(r.rule.Remove, key)
 		} else if near := cmd.SuggestionsFor(arg); len(near) > 0 && arg != "" {
-			return nil, usagef("%q is neither key=value nor key-. Did you mean the command %s?", arg, near[0])
+			return nil, cli.Usagef("%q is neither key=value nor key-. Did you mean the command %s?", arg, near[0])
 		} else {
-			return nil, usagef("%q is neither key=value nor key-. Give files with -f, and turn a switch off as --switch=false", arg)
+			return nil, cli.Usagef("%q is neither key=value nor key-. Give files with -f, and turn a switch off as --switch=false", arg)
 		}
 	}
 	for _, key := range r.rule.Remove {
 		if _, isSet := r.rule.Pairs[key]; isSet {
-			return nil, usagef("%q is both set and removed", key)
+			return nil, cli.Usagef("%q is both set and removed", key)
 		}
 	}
 	r.rule.IncludeMetadata, r.rule.Overwrite = &r.metadata, &r.overwrite
@@ -100,7 +101,7 @@ func (r *argumentRule) parse(cmd *cobra.Command, args []string) (rules []labels.
 
 func (a *app) labelCommand() *cobra.Command {
 	arguments := newArgumentRule()
-	var dest destination
+	var dest cli.Destination
 	cmd := &cobra.Command{
 		Use:                        "krm-labels [KEY=VALUE | KEY-]...",
 		Short:                      "Set labels on Kubernetes manifests",
@@ -118,19 +119,21 @@ func (a *app) labelCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().AddFlagSet(arguments.flags)
-	a.addInputFlags(cmd, "read the rules from a `FILE`; arguments are one more rule, last")
-	dest.addFlags(cmd)
+	a.AddInputFlags(cmd)
+	cmd.Flag("config").Usage = "read the rules from a `FILE`; arguments are one more rule, last"
+	dest.AddFlags(cmd)
 	return cmd
 }
 
-func (a *app) label(cmd *cobra.Command, fromArguments []labels.Rule, dest destination) error {
-	return a.transform(cmd.Context(), dest, func(config labels.Config, files []labels.File, hasRunner bool) (*labels.Result, []byte, error) {
-		if !hasRunner && a.configFile == "" && len(fromArguments) == 0 {
-			return nil, nil, cmp.Or(unreadable(files), usagef("nothing to do: give key=value arguments or --config, or a ResourceList on stdin. See `krm-labels --help`"))
+func (a *app) label(cmd *cobra.Command, fromArguments []labels.Rule, dest cli.Destination) error {
+	return a.Transform(cmd.Context(), a.baselineSource(), dest, func(in *cli.Input) (*cli.Edited, error) {
+		config, files := in.Config, in.Files
+		if !in.FromRunner && !cmd.Flag("config").Changed && len(fromArguments) == 0 {
+			return nil, cmp.Or(unreadable(files), cli.Usagef("nothing to do: give key=value arguments or --config, or a ResourceList on stdin. See `krm-labels --help`"))
 		}
 		argumentsField := fmt.Sprintf("labels[%d].", len(config.Labels))
 		config.Labels = slices.Concat(config.Labels, fromArguments)
-		result, err := labels.Apply(config, files, labels.Options{Verbose: a.verbose})
+		result, err := labels.Apply(config, files, in.Options)
 		if failure, ok := errors.AsType[*labels.Error](err); ok && failure.InConfig {
 			for i, f := range failure.Findings {
 				if strings.HasPrefix(f.Field, argumentsField) {
@@ -138,7 +141,7 @@ func (a *app) label(cmd *cobra.Command, fromArguments []labels.Rule, dest destin
 				}
 			}
 		}
-		return result, nil, err
+		return &cli.Edited{Result: result, Patches: func() []byte { return nil }}, err
 	})
 }
 

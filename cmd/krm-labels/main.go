@@ -5,6 +5,8 @@ import (
 	"os"
 	"runtime"
 	"runtime/debug"
+
+	"github.com/krm-labels/krm-labels/cmd/internal/cli"
 )
 
 // Parsing makes much garbage and keeps little, so on a small heap the collector would run all the
@@ -20,7 +22,7 @@ func main() {
 		debug.SetGCPercent(heapGrowthPercent)
 	}
 	floor := make([]byte, heapFloor)
-	code := run(os.Args[1:], streams{os.Stdin, os.Stdout, os.Stderr})
+	code := run(os.Args[1:], cli.Streams{In: os.Stdin, Out: os.Stdout, Err: os.Stderr})
 	runtime.KeepAlive(floor)
 	os.Exit(code)
 }

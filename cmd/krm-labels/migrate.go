@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 
+	"github.com/krm-labels/krm-labels/cmd/internal/cli"
 	"github.com/krm-labels/krm-labels/pkg/repo"
 )
 
@@ -34,7 +35,7 @@ The builds run the kustomization's plugins and Helm charts, so use it only on on
   krm-labels migrate overlays/prod --write`,
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) != 1 {
-				return usagef("migrate takes one folder, the one with the kustomization")
+				return cli.Usagef("migrate takes one folder, the one with the kustomization")
 			}
 			return nil
 		},
@@ -56,10 +57,10 @@ func (a *app) migrate(ctx context.Context, dir, image string, write bool) error 
 	p, err := repo.Migrate(ctx, dir, repo.MigrateOptions{Image: image, Program: self})
 	switch {
 	case errors.Is(err, repo.ErrNoLabels):
-		a.say(err.Error())
+		a.Say(err.Error())
 		return nil
 	case errors.Is(err, repo.ErrNoKustomization):
-		return usageError{err}
+		return cli.Usagef("%w", err)
 	case err != nil:
 		return err
 	}
@@ -67,18 +68,18 @@ func (a *app) migrate(ctx context.Context, dir, image string, write bool) error 
 	for _, file := range p.Changes {
 		diff.WriteString(udiff.Unified(file.Path, file.Path, string(file.Old), string(file.New)))
 	}
-	if err := a.showDiff(diff.String()); err != nil {
+	if err := a.ShowDiff(diff.String()); err != nil {
 		return err
 	}
 	for _, warning := range p.Warnings {
-		a.say("warning: " + warning)
+		a.Say("warning: " + warning)
 	}
 	if len(p.Differences) > 0 {
 		for _, difference := range p.Differences {
-			a.say("difference: " + difference)
+			a.Say("difference: " + difference)
 		}
 		for _, cause := range p.Causes {
-			a.say("cause: " + cause)
+			a.Say("cause: " + cause)
 		}
 		return fmt.Errorf("with %s the build would not be the same. No file was written", p.Builder)
 	}
@@ -89,7 +90,7 @@ func (a *app) migrate(ctx context.Context, dir, image string, write bool) error 
 		}
 		outcome = fmt.Sprintf("Wrote %s and %s.", p.Changes[0].Path, p.Changes[1].Path)
 	}
-	a.say(fmt.Sprintf("With %s the build is identical. %s", p.Builder, outcome))
+	a.Say(fmt.Sprintf("With %s the build is identical. %s", p.Builder, outcome))
 	return nil
 }
 
@@ -101,7 +102,7 @@ func (a *app) embeddedKustomizeCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.print(out)
+			return a.Print(out)
 		},
 	}
 }

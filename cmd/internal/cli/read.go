@@ -1,4 +1,4 @@
-package main
+package cli
 
 import (
 	"bytes"
@@ -11,17 +11,10 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/term"
-
 	"github.com/krm-labels/krm-labels/pkg/labels"
 )
 
 const stdinName = "-"
-
-func isTerminal(stream any) bool {
-	file, ok := stream.(*os.File)
-	return ok && term.IsTerminal(int(file.Fd()))
-}
 
 // reader reads one input, which may be many files, within the size limit.
 type reader struct {
@@ -32,27 +25,30 @@ type reader struct {
 	files []labels.File
 }
 
-func (a *app) newReader() *reader {
-	return &reader{stdin: a.in, limit: a.maxInput, left: a.maxInput, seen: map[string]bool{}}
+func (a *App) newReader() *reader {
+	return &reader{stdin: a.In, limit: a.maxInput, left: a.maxInput, seen: map[string]bool{}}
 }
 
-func (a *app) parseConfigFile() (labels.Config, error) {
+func (a *App) parseConfigFile() (labels.Config, error) {
+	if a.configFile == "" {
+		return labels.Config{}, nil
+	}
 	r := a.newReader()
 	if err := r.readFile(a.configFile); err != nil {
-		return labels.Config{}, usagef("--config: %w", err)
+		return labels.Config{}, Usagef("--config: %w", err)
 	}
 	return labels.ParseConfig(r.files[0])
 }
 
-func (a *app) readsStdin() bool { return len(a.files) == 0 || slices.Contains(a.files, stdinName) }
+func (a *App) readsStdin() bool { return len(a.files) == 0 || slices.Contains(a.files, stdinName) }
 
-// readManifests reads -f, or stdin. An input that is empty is most often a failed command before the pipe.
-func (a *app) readManifests() ([]labels.File, error) {
+// readFiles reads -f, or stdin. An input that is empty is most often a failed command before the pipe.
+func (a *App) readFiles() ([]labels.File, error) {
 	paths := a.files
 	if len(paths) == 0 {
 		paths = []string{stdinName}
 	}
-	files, err := a.readPaths(paths)
+	files, err := a.ReadPaths(paths)
 	filled := func(f labels.File) bool { return len(bytes.Trim(f.Data, " \t\r\n\x00\uFEFF\xFF\xFE")) > 0 }
 	switch {
 	case err != nil || slices.ContainsFunc(files, filled):
@@ -63,7 +59,7 @@ func (a *app) readManifests() ([]labels.File, error) {
 	return nil, fmt.Errorf("%s is empty, or holds no .yaml, .yml or .json file that is not", strings.Join(paths, ", "))
 }
 
-func (a *app) readPaths(paths []string) ([]labels.File, error) {
+func (a *App) ReadPaths(paths []string) ([]labels.File, error) {
 	r := a.newReader()
 	for _, path := range paths {
 		if err := r.readPath(path); err != nil {
@@ -75,8 +71,8 @@ func (a *app) readPaths(paths []string) ([]labels.File, error) {
 
 func (r *reader) readPath(path string) error {
 	if path == stdinName {
-		if isTerminal(r.stdin) {
-			return usagef("stdin is a terminal. Pipe manifests in or give them with -f; see `krm-labels --help`")
+		if IsTerminal(r.stdin) {
+			return Usagef("stdin is a terminal. Pipe manifests in or give them with -f; see `krm-labels --help`")
 		}
 		return r.read("", r.stdin)
 	}

@@ -1,4 +1,4 @@
-package main
+package cli
 
 import (
 	"cmp"
@@ -9,7 +9,7 @@ import (
 	"github.com/krm-labels/krm-labels/pkg/labels"
 )
 
-func (a *app) printDiff(result *labels.Result, files int) error {
+func (a *App) printDiff(result *labels.Result, files int) error {
 	var diff strings.Builder
 	for i := range files {
 		diff.WriteString(result.Diff(i))
@@ -17,14 +17,15 @@ func (a *app) printDiff(result *labels.Result, files int) error {
 	if diff.Len() == 0 {
 		return nil
 	}
-	return cmp.Or(a.showDiff(diff.String()), error(exitCode(exitDiffers)))
+	return cmp.Or(a.ShowDiff(diff.String()), error(exitDiffers))
 }
 
-func (a *app) showDiff(diff string) error {
-	if isTerminal(a.out) {
+// ShowDiff prints a diff, coloured on a terminal.
+func (a *App) ShowDiff(diff string) error {
+	if IsTerminal(a.Out) {
 		diff = forTerminal(diff, os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb")
 	}
-	return a.print([]byte(diff))
+	return a.Print([]byte(diff))
 }
 
 var lineColours = map[byte]string{'+': "\x1b[32m", '-': "\x1b[31m", '@': "\x1b[36m"}

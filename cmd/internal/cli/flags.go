@@ -1,4 +1,4 @@
-package main
+package cli
 
 import (
 	"errors"
@@ -59,8 +59,8 @@ func (c *choice) Set(text string) error {
 func (c *choice) String() string { return *c.value }
 func (c *choice) Type() string   { return strings.Join(c.choices, "|") }
 
-// addChoice adds a flag that takes one of a few words, the first by default.
-func addChoice(cmd *cobra.Command, value *string, name, usage string, choices ...string) {
+// AddChoice adds a flag that takes one of a few words, the first by default.
+func AddChoice(cmd *cobra.Command, value *string, name, usage string, choices ...string) {
 	*value = choices[0]
 	cmd.Flags().Var(&choice{value, choices}, name, usage)
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)))

@@ -1,0 +1,89 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/krm-labels/krm-labels/pkg/finding"
+	"github.com/krm-labels/krm-labels/pkg/labels"
+	"github.com/krm-labels/krm-labels/pkg/report"
+)
+
+const checkName = "check"
+
+// CheckCommand returns check. The caller adds Long and Example, which tell of its source.
+func (a *App) CheckCommand(source Source) *cobra.Command {
+	var format string
+	cmd := &cobra.Command{
+		Use:               checkName + " [-f NEW | -k DIR]",
+		Short:             "Report what an apply would break or the API server refuse, and change nothing",
+		Args:              NoArgs,
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE:              func(cmd *cobra.Command, _ []string) error { return a.check(cmd.Context(), source, format) },
+	}
+	source.addFlags(cmd)
+	a.AddInputFlags(cmd)
+	AddChoice(cmd, &format, "format", "text is for people, json for programs, sarif and github for a pull request", "text", "json", "sarif", "github")
+	return cmd
+}
+
+func (a *App) check(ctx context.Context, source Source, format string) error {
+	in, err := a.readManifests(ctx)
+	if err != nil {
+		return err
+	}
+	if format == "text" {
+		served, err := a.serve(ctx, in, source, func() ([]byte, []labels.Finding, error) {
+			checked, err := labels.Check(in.Config, in.Baseline, in.Files, in.Options)
+			return in.Files[0].Data, checked.Findings, err
+		})
+		if served {
+			return err
+		}
+	}
+	if err := a.complete(ctx, in, source); err != nil {
+		return err
+	}
+	stop := a.Progress("Checking")
+	checked, err := labels.Check(in.Config, in.Baseline, in.Files, in.Options)
+	stop()
+	if checked.Objects == 0 {
+		// A check that passes on an error page or a wrong folder would be worse than none.
+		return cmp.Or(err, errors.New("the input holds no object that reaches a cluster, so nothing was checked"))
+	}
+	outcome := report.Check{
+		Passed: err == nil, Objects: checked.Objects, HasBaseline: in.Baseline != nil, Compared: checked.Compared, Findings: checked.Findings,
+	}
+	if err != nil {
+		outcome.Findings = finding.Of(err)
+	}
+	return cmp.Or(a.Print(a.formatted(outcome, format)), quietly(err))
+}
+
+func (a *App) formatted(outcome report.Check, format string) []byte {
+	if format == "json" {
+		return report.JSON(outcome)
+	}
+	if !a.verbose {
+		outcome.Findings = withoutInfos(outcome.Findings)
+	}
+	switch format {
+	case "sarif":
+		return report.SARIF(outcome, a.version)
+	case "github":
+		return report.GitHub(outcome)
+	}
+	return report.Text(outcome)
+}
+
+// reportFailure prints the report of a check that could not be made, so that a program that asked
+// for a format always gets it. The flags may not have parsed, so it looks at the arguments.
+func (a *App) reportFailure(cmd *cobra.Command, args []string, err error) {
+	format, _ := lastValue(cmd, args, "format")
+	if cmd.Name() == checkName && (format == "json" || format == "sarif" || format == "github") {
+		_ = a.Print(a.formatted(report.Check{Findings: finding.Of(err)}, format)) // stderr has the first error.
+	}
+}

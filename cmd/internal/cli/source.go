@@ -1,0 +1,51 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/krm-labels/krm-labels/pkg/labels"
+)
+
+// Source says where a program gets what is live.
+type Source struct {
+	// AddFlags gives a command the source's flags. It may be nil.
+	AddFlags func(*cobra.Command)
+	// Read returns what is live around the input, or nil when no baseline is asked for.
+	// For uses, the input has a Config and no Files.
+	Read func(context.Context, *Input) (*Live, error)
+}
+
+// Live is what a Source read.
+type Live struct {
+	// Files hold the live objects. None is a baseline too, in which everything is new.
+	Files []labels.File
+	// CRDs teach their kinds, like those of --crds.
+	CRDs []labels.File
+	// Namespace is that of objects that name none.
+	Namespace string
+	// Findings came up while reading, and are judged with the rest.
+	Findings []labels.Finding
+}
+
+func (s Source) addFlags(cmd *cobra.Command) {
+	if s.AddFlags != nil {
+		s.AddFlags(cmd)
+	}
+}
+
+// addTo completes the input with what the source reads.
+func (s Source) addTo(ctx context.Context, in *Input) error {
+	live, err := s.Read(ctx, in)
+	if err != nil || live == nil {
+		return err
+	}
+	in.Baseline = live.Files
+	if len(live.Files) == 0 {
+		// To the engine, no file means that no baseline was given.
+		in.Baseline = []labels.File{{Name: "the baseline"}}
+	}
+	in.Options.Namespace = live.Namespace
+	return nil
+}

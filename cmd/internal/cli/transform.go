@@ -1,0 +1,133 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/krm-labels/krm-labels/fn"
+	"github.com/krm-labels/krm-labels/pkg/labels"
+	"github.com/krm-labels/krm-labels/pkg/repo"
+)
+
+// Destination is where edited manifests go, and in what form.
+type Destination struct {
+	inPlace, diff bool
+	format        string
+}
+
+// AddFlags gives a command the flags of every command that edits.
+func (d *Destination) AddFlags(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&d.inPlace, "in-place", false, "write the files of -f; nothing is written unless all pass")
+	cmd.Flags().BoolVar(&d.diff, "diff", false, "print a unified diff, and exit 3 if there is one")
+	AddChoice(cmd, &d.format, "format", "patches prints the edits as the patches: of a kustomization", "manifests", "patches")
+	cmd.Flags().String(logFlag, "", "also write what goes to stderr to this `FILE`, since Helm hides a post-renderer's")
+}
+
+func (d Destination) patches() bool { return d.format == "patches" }
+
+// Edited is the outcome of a Job.
+type Edited struct {
+	*labels.Result
+	Patches func() []byte
+	// Summary is a last line for stderr, and may be empty.
+	Summary string
+}
+
+// Job edits an input.
+type Job func(*Input) (*Edited, error)
+
+// Transform is the frame of every command that edits: read, run the job, write.
+func (a *App) Transform(ctx context.Context, source Source, dest Destination, job Job) error {
+	switch {
+	case dest.inPlace && dest.diff, dest.patches() && (dest.inPlace || dest.diff):
+		return Usagef("give only one of --in-place, --diff and --format patches")
+	case dest.inPlace && a.readsStdin():
+		return Usagef("--in-place needs files. Give them with -f")
+	}
+	in, err := a.readManifests(ctx)
+	if err != nil {
+		return err
+	}
+	served, err := a.serve(ctx, in, source, func() ([]byte, []labels.Finding, error) {
+		if dest.diff || dest.patches() {
+			// With exit 0 and no items on stdout, kpt would delete every file.
+			return nil, nil, Usagef("a ResourceList must come back as one, so --diff and --format patches can't be used on it")
+		}
+		edited, err := job(in)
+		if err != nil {
+			return nil, nil, err
+		}
+		return edited.Stream(), edited.Findings, nil
+	})
+	if served {
+		return err
+	}
+	if err := a.complete(ctx, in, source); err != nil {
+		return err
+	}
+	stop := a.Progress("Editing")
+	edited, err := job(in)
+	stop()
+	if err != nil {
+		return err
+	}
+	a.PrintFindings(edited.Findings)
+	if edited.Summary != "" {
+		a.Say(edited.Summary)
+	}
+	if edited.Objects == 0 {
+		a.Say("note: the input holds no object that reaches a cluster, so nothing was changed")
+	}
+	switch {
+	case dest.patches():
+		return a.Print(edited.Patches())
+	case dest.diff:
+		return a.printDiff(edited.Result, len(in.Files))
+	case dest.inPlace:
+		return a.writeInPlace(ctx, edited.Result, in.Files)
+	}
+	return a.Print(edited.Stream())
+}
+
+// serve answers as a KRM function if stdin is a ResourceList, and reports whether it was.
+// It completes the input before it calls work.
+func (a *App) serve(ctx context.Context, in *Input, source Source, work func() ([]byte, []labels.Finding, error)) (bool, error) {
+	if len(in.Files) != 1 || in.Files[0].Name != "" {
+		return false, nil
+	}
+	reply := fn.Serve(in.Files[0].Data, func(config labels.Config, configErr error) ([]byte, []labels.Finding, error) {
+		if configErr != nil && a.configFile == "" {
+			return nil, nil, configErr
+		}
+		in.Config, in.FromRunner = config, true
+		if err := a.complete(ctx, in, source); err != nil {
+			return nil, nil, err
+		}
+		return work()
+	})
+	if reply == nil {
+		return false, nil
+	}
+	a.printOutcome(reply.Stderr, reply.Err != nil)
+	return true, cmp.Or(a.Print(reply.Stdout), quietly(reply.Err))
+}
+
+func (a *App) writeInPlace(ctx context.Context, result *labels.Result, files []labels.File) error {
+	var changes []repo.Change
+	for i, file := range files {
+		if result.Changed(i) {
+			changes = append(changes, repo.Change{Path: file.Name, Old: file.Data, New: result.File(i)})
+		}
+	}
+	if err := repo.Write(ctx, changes); err != nil {
+		return err
+	}
+	if a.verbose {
+		for _, change := range changes {
+			a.Say("wrote " + change.Path)
+		}
+	}
+	return nil
+}
