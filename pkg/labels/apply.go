@@ -56,11 +56,7 @@ type input struct {
 func read(files []File, c Config, visit func(*place.Object)) (input, error) {
 	var in input
 	for _, file := range files {
-		opened, err := stream.Open(file.Name, file.Data)
-		if err != nil {
-			return in, inputError(err)
-		}
-		in.files = append(in.files, opened)
+		in.files = append(in.files, stream.Open(file.Name, file.Data))
 	}
 	table := place.NewTable(c)
 	objects, err := stream.Scan(in.files, func(source *stream.Object, n *yamledit.Node) *place.Object {

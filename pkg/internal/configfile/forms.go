@@ -42,11 +42,7 @@ const startWith = "Start it with \"apiVersion: " + config.APIVersion + "\" and \
 
 // Parse reads a file that holds one config. The findings are its faults.
 func Parse(name string, data []byte) (config.Config, []finding.Finding) {
-	var documents []*yamledit.Node
-	file, err := stream.Open(name, data)
-	if err == nil {
-		documents, err = file.Documents()
-	}
+	documents, err := stream.Open(name, data).Documents()
 	if err == nil && len(documents) == 0 {
 		err = finding.NewError(finding.Finding{File: name, Message: "the config is empty", Fix: startWith})
 	} else if err == nil && len(documents) > 1 {

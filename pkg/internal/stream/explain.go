@@ -18,7 +18,7 @@ const renderFirst = "This looks like an unrendered Helm template: render it firs
 // hints name the usual causes, which the parser's own words don't. The first that matches is given.
 var hints = []struct {
 	pattern *regexp.Regexp
-	// anywhere looks at the whole piece, and not only at the faulty line.
+	// anywhere looks at the whole piece, and not only at the line of the error.
 	anywhere bool
 	text     string
 }{
@@ -34,7 +34,7 @@ var hints = []struct {
 // Larger pieces keep the parser's own line, since each step of the search parses again.
 const maxSearchedSize = 1 << 20
 
-// explain turns a parse error into a fault with the file's own line. It quotes nothing from the
+// explain turns a parse error into a finding with the file's own line. It quotes nothing from the
 // text, which may be a Secret's.
 func (p *piece) explain(err error) error {
 	var line int
@@ -53,10 +53,10 @@ func (p *piece) explain(err error) error {
 			line, message = p.lineOf(err, line), "not valid YAML or JSON: "+cause
 		}
 	}
-	return p.fault(max(line, 1), message, p.hint(line))
+	return p.errorAt(max(line, 1), message, p.hint(line))
 }
 
-func (p *piece) fault(line int, message, fix string) error {
+func (p *piece) errorAt(line int, message, fix string) error {
 	return finding.NewError(finding.Finding{
 		File: p.file.Name, Document: p.document, Line: p.line + line, Message: message, Fix: fix,
 	})
@@ -80,15 +80,15 @@ func (p *piece) lineOf(err error, reported int) int {
 
 func (p *piece) hint(line int) string {
 	text := p.text()
-	var faulty []byte
+	var failing []byte
 	for _, text := range p.file.lines(p.start, p.end) {
 		if line--; line == 0 {
-			faulty = text
+			failing = text
 			break
 		}
 	}
 	for _, hint := range hints {
-		if hint.anywhere && len(text) <= maxSearchedSize && hint.pattern.Match(text) || hint.pattern.Match(faulty) {
+		if hint.anywhere && len(text) <= maxSearchedSize && hint.pattern.Match(text) || hint.pattern.Match(failing) {
 			return hint.text
 		}
 	}

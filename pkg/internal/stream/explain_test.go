@@ -23,10 +23,7 @@ func TestUnreadableInputIsNamedWithItsLineAndCause(t *testing.T) {
 		"{\n  // note\n  \"a\": 1\n}\n":     "JSON has no comments",
 		"a: b\n<<<<<<< ours\nc: d\n":        "Resolve the merge conflict",
 	} {
-		file, err := Open("in.yaml", []byte(input))
-		if err == nil {
-			_, err = Scan([]*File{file}, func(*Object, *yamledit.Node) bool { return true })
-		}
+		_, err := Scan([]*File{Open("in.yaml", []byte(input))}, func(*Object, *yamledit.Node) bool { return true })
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %q", input, err, want)
 		}

@@ -2,6 +2,7 @@ package stream
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
 
 	"github.com/krm-labels/krm-labels/pkg/internal/yamledit"
@@ -16,9 +17,12 @@ type File struct {
 	text  []byte
 	order byteOrder
 	// newline is the byte that ends a line: '\r' only in a file that has no '\n'.
-	newline   byte
+	newline byte
+	// eol is the first line end of the text.
+	eol       string
 	isJSON    bool
 	documents []*piece
+	err       error
 }
 
 // piece is a stretch of a file that parses alone: a document, or an item of a list.
@@ -33,28 +37,47 @@ type piece struct {
 	list, owner *list
 
 	objects []*Object
+	isList  bool
 	stale   bool
 	splices []yamledit.Splice
 }
 
-// Open decodes data and cuts it into pieces. It keeps data, and never changes it.
-func Open(name string, data []byte) (*File, error) {
+// Open decodes data and cuts it into pieces. It keeps data, and never changes it. Text that can't
+// be decoded is the file's Err.
+func Open(name string, data []byte) *File {
 	f := &File{Name: name, data: data, order: utf16Order(data), newline: '\n'}
-	var err error
-	if f.text, err = decode(name, data, f.order); err != nil {
-		return nil, err
+	f.text, f.err = decode(name, data, f.order)
+	if f.err != nil {
+		return f
 	}
 	if bytes.IndexByte(f.text, '\n') < 0 {
 		f.newline = '\r'
 	}
-	if f.documents, f.isJSON = f.splitJSON(); !f.isJSON {
+	f.eol = cmp.Or(f.firstLineEnd(f.text), "\n")
+	f.documents, f.isJSON = f.splitJSON()
+	if !f.isJSON {
 		f.documents = f.splitYAML()
 	}
 	for i, document := range f.documents {
 		document.document = i + 1
 		document.list = splitList(document)
 	}
-	return f, nil
+	return f
+}
+
+// Err returns the first error in reading the file or writing an edit. A file that has one has no
+// objects and no edits.
+func (f *File) Err() error { return f.err }
+
+// Text returns the input as UTF-8, with its byte-order mark. It is nil if it can't be decoded.
+func (f *File) Text() []byte { return f.text }
+
+// Empty reports whether the file holds no document: nothing but comments and markers.
+func (f *File) Empty() bool { return f.err == nil && len(f.documents) == 0 }
+
+// HasKubernetesDocument reports whether Scan found an object or a list, even an empty one.
+func (f *File) HasKubernetesDocument() bool {
+	return slices.ContainsFunc(f.pieces(), func(p *piece) bool { return len(p.objects) > 0 || p.isList || p.owner != nil })
 }
 
 // blank reports whether the file holds nothing but white space.
@@ -64,6 +87,9 @@ func (f *File) blank() bool {
 
 // Documents parses each document whole. It is for small files, such as a config.
 func (f *File) Documents() ([]*yamledit.Node, error) {
+	if f.err != nil {
+		return nil, f.err
+	}
 	var roots []*yamledit.Node
 	for _, document := range f.documents {
 		parsed, err := document.parse()
@@ -89,6 +115,9 @@ func (p *piece) parts() []*piece {
 }
 
 func (f *File) pieces() []*piece {
+	if f.err != nil {
+		return nil
+	}
 	pieces := make([]*piece, 0, len(f.documents))
 	for _, document := range f.documents {
 		pieces = append(pieces, document.parts()...)
@@ -124,17 +153,16 @@ func (f *File) edited(start, end int, pieces []*piece) []byte {
 }
 
 // lineEnd returns the line end that new lines in text get.
-func (f *File) lineEnd(text []byte) string {
-	for _, sample := range [][]byte{text, f.text} {
-		switch at := bytes.IndexByte(sample, f.newline); {
-		case at < 0:
-		case f.newline == '\r':
-			return "\r"
-		case at > 0 && sample[at-1] == '\r':
-			return "\r\n"
-		default:
-			return "\n"
-		}
+func (f *File) lineEnd(text []byte) string { return cmp.Or(f.firstLineEnd(text), f.eol) }
+
+func (f *File) firstLineEnd(text []byte) string {
+	switch at := bytes.IndexByte(text, f.newline); {
+	case at < 0:
+		return ""
+	case f.newline == '\r':
+		return "\r"
+	case at > 0 && text[at-1] == '\r':
+		return "\r\n"
 	}
 	return "\n"
 }

@@ -67,11 +67,8 @@ func FuzzSplit(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		file, err := Open("", data)
-		var got []*yamledit.Node
-		if err == nil {
-			got, err = Scan([]*File{file}, func(_ *Object, n *yamledit.Node) *yamledit.Node { return n })
-		}
+		file := Open("", data)
+		got, err := Scan([]*File{file}, func(_ *Object, n *yamledit.Node) *yamledit.Node { return n })
 		if err != nil {
 			requirePlaced(t, err)
 			return
@@ -140,8 +137,8 @@ func FuzzWrite(f *testing.F) {
 	}
 	paths := [][]string{{"metadata", "labels"}, {"spec", "template", "metadata", "labels"}}
 	f.Fuzz(func(t *testing.T, data []byte, ops uint8, value string) {
-		file, err := Open("", data)
-		if err != nil || len(file.documents) != 1 || file.documents[0].list != nil || !utf8.ValidString(value) {
+		file := Open("", data)
+		if len(file.documents) != 1 || file.documents[0].list != nil || !utf8.ValidString(value) {
 			return
 		}
 		want, ok := readAsKubectl(file.documents[0].text())

@@ -8,11 +8,13 @@ import (
 )
 
 // Join returns the edited files as one stream. A single file keeps its encoding. Several become
-// UTF-8: JSON values in a row if all are JSON, and otherwise YAML documents.
+// UTF-8: JSON values in a row if all are JSON, and otherwise YAML documents. Of several, one
+// that has an error is left out.
 func Join(files []*File) []byte {
 	if len(files) == 1 {
 		return files[0].Bytes()
 	}
+	files = slices.DeleteFunc(slices.Clone(files), func(f *File) bool { return f.err != nil })
 	allJSON := !slices.ContainsFunc(files, func(f *File) bool { return !f.isJSON && !f.blank() })
 	var out []byte
 	add := func(f *File, text []byte) {
@@ -22,7 +24,8 @@ func Join(files []*File) []byte {
 		if !allJSON && !chars.HasToken(text, "---") && (len(out) > 0 || f.isJSON) {
 			out = append(out, "---"+eol...)
 		}
-		if out = append(out, text...); !chars.IsLineStart(out, len(out)) {
+		out = append(out, text...)
+		if !chars.IsLineStart(out, len(out)) {
 			out = append(out, eol...)
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"slices"
 	"strings"
-	"sync/atomic"
 
 	"github.com/krm-labels/krm-labels/pkg/internal/yamledit"
 	"github.com/krm-labels/krm-labels/pkg/internal/yamledit/chars"
@@ -18,8 +17,6 @@ type list struct {
 	start, end int
 	items      []*piece
 	itemType   objectType
-	// mustParseWhole is set when an item turns out not to parse alone.
-	mustParseWhole atomic.Bool
 }
 
 const yamlStandIn, jsonStandIn = "- 0\n", "0"

@@ -21,6 +21,7 @@ func (o *Object) Document() int { return o.piece.document }
 func (o *Object) Line(n *yamledit.Node) int { return o.piece.line + n.Line }
 
 // Edit says that the object has edits, which are asked for each time its piece is written.
+// It replaces the edits of an earlier call, and nil takes them back.
 // During a visit that is done from the tree at hand; later it waits for Flush, which parses again.
 func (o *Object) Edit(edits func() []yamledit.Edit) { o.edits, o.piece.stale = edits, true }
 
@@ -37,8 +38,9 @@ func (p *piece) findObjects(parsed *yamledit.Tree, found func(*Object, *yamledit
 			}
 			return nil
 		}
+		p.isList = true
 		if items := yamledit.Get(n, "items"); !yamledit.IsNull(items) && !yamledit.IsList(items) {
-			return p.fault(items.Line, "the items of a "+own.kind+" must be a list, not "+yamledit.Describe(items), "")
+			return p.errorAt(items.Line, "the items of a "+own.kind+" must be a list, not "+yamledit.Describe(items), "")
 		}
 		for i, item := range yamledit.Items(n, "items") {
 			if err := open(item, path.With(yamledit.Step{Key: "items"}, yamledit.Element(i)), own.ofItems()); err != nil {
@@ -60,7 +62,7 @@ func (p *piece) findObjects(parsed *yamledit.Tree, found func(*Object, *yamledit
 var onlyElement = yamledit.Path{yamledit.Element(0)}
 
 // write turns the edits of the piece's objects into splices.
-func (p *piece) write(parsed *yamledit.Tree) (err error) {
+func (p *piece) write(parsed *yamledit.Tree) error {
 	if !p.stale {
 		return nil
 	}
@@ -77,11 +79,17 @@ func (p *piece) write(parsed *yamledit.Tree) (err error) {
 			edits = append(edits, edit)
 		}
 	}
-	var ok bool
-	if p.splices, ok = parsed.Splices(edits, yamledit.Options{LineEnd: p.file.lineEnd(parsed.Text), Before: keyOrder}); !ok {
-		return p.fault(parsed.Root.Line, "the edit can't be written into this document without changing other data",
+	return p.splice(parsed, edits, yamledit.Options{Before: keyOrder})
+}
+
+func (p *piece) splice(parsed *yamledit.Tree, edits []yamledit.Edit, options yamledit.Options) error {
+	options.LineEnd = p.file.lineEnd(parsed.Text)
+	splices, ok := parsed.Splices(edits, options)
+	if !ok {
+		return p.errorAt(parsed.Root.Line, "the edit can't be written into this document without changing other data",
 			"Write the maps to be edited in plain block style")
 	}
+	p.splices = splices
 	return nil
 }
 
@@ -89,7 +97,8 @@ func (p *piece) write(parsed *yamledit.Tree) (err error) {
 // name, or else by its metadata.name.
 func StepTo(index int, n *yamledit.Node) yamledit.Step {
 	step := yamledit.Element(index)
-	if step.Key = yamledit.Text(n, "name"); step.Key == "" {
+	step.Key = yamledit.Text(n, "name")
+	if step.Key == "" {
 		step.Key, step.NestedName = yamledit.Text(n, "metadata", "name"), true
 	}
 	return step

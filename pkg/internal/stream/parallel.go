@@ -1,37 +1,77 @@
 package stream
 
 import (
-	"cmp"
 	"fmt"
 	"runtime"
 	"sync"
 	"sync/atomic"
+
+	"github.com/krm-labels/krm-labels/pkg/finding"
+	"github.com/krm-labels/krm-labels/pkg/internal/yamledit"
 )
 
-// inParallel hands out the numbers below count in order, until work fails. Every number below
-// a failed one has been done, so the error is always the first in the input.
-func inParallel(count int, work func(int) error) error {
-	errs := make([]error, count)
-	try := func(i int64) {
-		// No caller could catch a panic in here.
-		defer func() {
-			if cause := recover(); cause != nil {
-				errs[i] = fmt.Errorf("a fault in krm-labels itself, which is worth reporting: %v", cause)
-			}
-		}()
-		errs[i] = work(int(i))
+// batchSize is the text that a goroutine takes at a time.
+const batchSize = 16 << 10
+
+// parseError is the parser's own error. Explaining it parses again, so that waits until it is
+// known to be the first of its file.
+type parseError struct{ error }
+
+// eachParsed calls work for each piece that parses, from several goroutines. It returns each piece's error.
+func eachParsed(pieces []*piece, work func(i int, parsed *yamledit.Tree) error) []error {
+	var starts []int
+	size := 0
+	for i, p := range pieces {
+		size += p.end - p.start
+		if i == 0 || size > batchSize {
+			starts, size = append(starts, i), p.end-p.start
+		}
 	}
+	starts = append(starts, len(pieces))
+	errs := make([]error, len(pieces))
+	inParallel(len(starts)-1, func(batch int) {
+		first, end := starts[batch], starts[batch+1]
+		var texts [][]byte
+		for _, p := range pieces[first:end] {
+			texts = append(texts, p.text())
+		}
+		for i, parsed := range yamledit.ParseTogether(texts) {
+			errs[first+i] = pieces[first+i].recovering(func() (err error) {
+				if parsed == nil {
+					parsed, err = yamledit.Parse(texts[i])
+				}
+				if err != nil {
+					return parseError{err}
+				}
+				return work(first+i, parsed)
+			})
+		}
+	})
+	return errs
+}
+
+// recovering turns a panic into an error, since no caller could catch one in another goroutine.
+func (p *piece) recovering(work func() error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = finding.NewError(finding.Finding{
+				File: p.file.Name, Document: p.document, Message: fmt.Sprintf("a bug in krm-labels itself, which is worth reporting: %v", cause),
+			})
+		}
+	}()
+	return work()
+}
+
+// inParallel calls work with each number below count.
+func inParallel(count int, work func(int)) {
 	var next atomic.Int64
 	var workers sync.WaitGroup
 	for range min(runtime.GOMAXPROCS(0), count) {
 		workers.Go(func() {
 			for i := next.Add(1) - 1; i < int64(count); i = next.Add(1) - 1 {
-				if try(i); errs[i] != nil {
-					next.Store(int64(count))
-				}
+				work(int(i))
 			}
 		})
 	}
 	workers.Wait()
-	return cmp.Or(errs...)
 }

@@ -44,10 +44,7 @@ func OpenResourceList(data []byte) *ResourceList {
 	if utf16Order(data) == nil && !bytes.Contains(data, []byte(resourceListKind)) {
 		return nil
 	}
-	f, err := Open("", data)
-	if err != nil {
-		return nil
-	}
+	f := Open("", data)
 	document, parsed := f.resourceList()
 	if document == nil {
 		return nil
@@ -76,9 +73,9 @@ func OpenResourceList(data []byte) *ResourceList {
 
 // AddResults returns a ResourceList with more results, and all else as it was.
 func AddResults(data []byte, results []*yamledit.Node) ([]byte, error) {
-	f, err := Open("", data)
-	if err != nil {
-		return nil, err
+	f := Open("", data)
+	if f.err != nil {
+		return nil, f.err
 	}
 	document, parsed := f.resourceList()
 	if document == nil {
@@ -90,7 +87,7 @@ func AddResults(data []byte, results []*yamledit.Node) ([]byte, error) {
 	keepLast := l != nil && !f.isJSON && !chars.IsLineStart(f.text, l.end)
 	splices, ok := parsed.Splices([]yamledit.Edit{edit}, yamledit.Options{LineEnd: f.lineEnd(document.text()), KeepLast: keepLast})
 	if !ok {
-		return nil, document.fault(1, "results can't be added to this ResourceList", "Write it in block style or as JSON")
+		return nil, document.errorAt(1, "results can't be added to this ResourceList", "Write it in block style or as JSON")
 	}
 	envelope := yamledit.AppendSpliced(nil, parsed.Text, splices)
 	head, tail := f.text[:document.start], f.text[document.end:]

@@ -3,57 +3,120 @@ package stream
 import (
 	"errors"
 	"slices"
-	"sync/atomic"
 
 	"github.com/krm-labels/krm-labels/pkg/internal/yamledit"
 )
 
+var errNotOneItem = errors.New("a piece that was cut from a list is not one item")
+
 // Scan calls visit for each object, from several goroutines, and returns the results in the
-// order of the input. visit must not keep the nodes, and may be called twice for an object.
+// order of the input. visit must not keep the nodes. Its result is dropped for the objects of a
+// file that has an error, and for the items of a list that has to be read again as a whole.
+// The error joins the Err of each file.
 func Scan[T any](files []*File, visit func(*Object, *yamledit.Node) T) ([]T, error) {
-	for {
-		pieces := allPieces(files)
-		results := make([][]T, len(pieces))
-		var again atomic.Bool
-		err := eachParsed(pieces, func(i int, parsed *yamledit.Tree, err error) error {
-			p := pieces[i]
-			_, parses := errors.AsType[*yamledit.ShapeError](err)
-			switch {
-			case p.owner != nil && (err != nil && !parses || err == nil && !p.isWholeItem(parsed)):
-				// An alias may reach into another item, or the cut may have gone through a value.
-				p.owner.mustParseWhole.Store(true)
-				again.Store(true)
-				return nil
-			case err != nil:
-				return p.explain(err)
-			}
-			if err := p.findObjects(parsed, func(o *Object, n *yamledit.Node) { results[i] = append(results[i], visit(o, n)) }); err != nil {
-				return err
-			}
-			return p.write(parsed)
-		})
-		if !again.Load() {
-			return slices.Concat(results...), err
+	pieces := allPieces(files)
+	results, errs := scanPieces(pieces, visit)
+
+	// An alias may reach into another item, or the cut may have gone through a value.
+	var whole []*piece
+	for i, p := range pieces {
+		if p.owner == nil || !needsWholeList(errs[i]) {
+			continue
 		}
-		for _, f := range files {
-			for _, document := range f.documents {
-				if document.list != nil && document.list.mustParseWhole.Load() {
-					document.list = nil
-				}
-			}
+		if document := p.file.documents[p.document-1]; document.list != nil {
+			document.list, whole = nil, append(whole, document)
 		}
 	}
+	wholeResults, wholeErrs := scanPieces(whole, visit)
+	for i, p := range pieces {
+		if p.owner == nil || p.file.documents[p.document-1].list != nil {
+			continue
+		}
+		results[i], errs[i] = nil, nil
+		if p == p.owner.items[0] {
+			pieces[i], results[i], errs[i] = whole[0], wholeResults[0], wholeErrs[0]
+			whole, wholeResults, wholeErrs = whole[1:], wholeResults[1:], wholeErrs[1:]
+		}
+	}
+
+	_ = failFiles(pieces, errs) // Those of Open are joined in below.
+	for i, p := range pieces {
+		if p.file.err != nil {
+			results[i] = nil
+		}
+	}
+	fileErrs := make([]error, len(files))
+	for i, f := range files {
+		fileErrs[i] = f.err
+	}
+	return slices.Concat(results...), errors.Join(fileErrs...)
 }
 
-// Flush splices the edits that were set after the scan.
-func Flush(files []*File) error {
-	pieces := slices.DeleteFunc(allPieces(files), func(p *piece) bool { return !p.stale })
-	return eachParsed(pieces, func(i int, parsed *yamledit.Tree, err error) error {
-		if err != nil {
-			return pieces[i].explain(err)
+func scanPieces[T any](pieces []*piece, visit func(*Object, *yamledit.Node) T) ([][]T, []error) {
+	results := make([][]T, len(pieces))
+	return results, eachParsed(pieces, func(i int, parsed *yamledit.Tree) error {
+		p := pieces[i]
+		if p.owner != nil && !p.file.isJSON && len(yamledit.Items(parsed.Root)) != 1 {
+			return errNotOneItem
+		}
+		if err := p.findObjects(parsed, func(o *Object, n *yamledit.Node) { results[i] = append(results[i], visit(o, n)) }); err != nil {
+			return err
+		}
+		return p.write(parsed)
+	})
+}
+
+// needsWholeList reports whether an item's error may come from its being parsed alone.
+func needsWholeList(err error) bool {
+	if failed, ok := errors.AsType[parseError](err); ok {
+		_, isValidYAML := errors.AsType[*yamledit.ShapeError](failed.error)
+		return !isValidYAML
+	}
+	return errors.Is(err, errNotOneItem)
+}
+
+// Revisit is Scan for some of the objects that Scan found: it parses their pieces again, each
+// once. There is a result for each object, and a zero one if its file already had an error.
+// The error joins those of the files in which an edit can't be written.
+func Revisit[T any](objects []*Object, visit func(*Object, *yamledit.Node) T) ([]T, error) {
+	var pieces []*piece
+	indexes := map[*piece][]int{}
+	for i, o := range objects {
+		if o.piece.file.err == nil && indexes[o.piece] == nil {
+			pieces = append(pieces, o.piece)
+		}
+		indexes[o.piece] = append(indexes[o.piece], i)
+	}
+	results := make([]T, len(objects))
+	errs := eachParsed(pieces, func(i int, parsed *yamledit.Tree) error {
+		for _, at := range indexes[pieces[i]] {
+			results[at] = visit(objects[at], objects[at].path.In(parsed.Root))
 		}
 		return pieces[i].write(parsed)
 	})
+	return results, failFiles(pieces, errs)
+}
+
+// Flush splices the edits that were set outside of a visit. The error joins those of the files
+// in which that fails.
+func Flush(files []*File) error {
+	pieces := slices.DeleteFunc(allPieces(files), func(p *piece) bool { return !p.stale })
+	return failFiles(pieces, eachParsed(pieces, func(i int, parsed *yamledit.Tree) error { return pieces[i].write(parsed) }))
+}
+
+// failFiles gives each file the first error of its pieces, and joins those.
+func failFiles(pieces []*piece, errs []error) error {
+	var first []error
+	for i, err := range errs {
+		if err == nil || pieces[i].file.err != nil {
+			continue
+		}
+		if failed, ok := errors.AsType[parseError](err); ok {
+			err = pieces[i].explain(failed.error)
+		}
+		pieces[i].file.err, first = err, append(first, err)
+	}
+	return errors.Join(first...)
 }
 
 func allPieces(files []*File) []*piece {
@@ -62,9 +125,4 @@ func allPieces(files []*File) []*piece {
 		pieces = append(pieces, f.pieces()...)
 	}
 	return pieces
-}
-
-// isWholeItem reports whether a piece that was cut from a list parsed as exactly one item.
-func (p *piece) isWholeItem(parsed *yamledit.Tree) bool {
-	return p.file.isJSON || len(yamledit.Items(parsed.Root)) == 1
 }

@@ -1,9 +1,13 @@
 package stream
 
 import (
+	"encoding/binary"
 	"os"
+	"regexp"
+	"strconv"
 	"strings"
 	"testing"
+	"unicode/utf16"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/rogpeppe/go-internal/txtar"
@@ -33,37 +37,57 @@ func writerCases(tb testing.TB) []writerCase {
 	return cases
 }
 
-// parseEdits reads words such as metadata.labels.team=blue and metadata.labels.old-.
+var editWord = regexp.MustCompile(`^(.*?)(-$|:=|=|>|\+)(.*)$`)
+
+// parseEdits reads words: a.b=set, a.b- to remove, a.b>renamed, a.0:=replaced and a.0+inserted.
 func parseEdits(words string) []yamledit.Edit {
 	var edits []yamledit.Edit
 	for word := range strings.FieldsSeq(words) {
-		edit := yamledit.Edit{Op: yamledit.Remove, Prune: 1}
-		path, value, isSet := strings.Cut(strings.TrimSuffix(word, "-"), "=")
-		if isSet {
-			edit = yamledit.Edit{Op: yamledit.Set, Value: yamledit.NewString(value)}
-		}
-		for key := range strings.SplitSeq(path, ".") {
-			if key == "0" {
-				edit.Path = append(edit.Path, yamledit.Element(0))
+		parts := editWord.FindStringSubmatch(word)
+		edit := yamledit.Edit{Value: yamledit.NewString(parts[3])}
+		for key := range strings.SplitSeq(parts[1], ".") {
+			if index, err := strconv.Atoi(key); err == nil {
+				edit.Path = append(edit.Path, yamledit.Element(index))
 			} else {
 				edit.Path = append(edit.Path, yamledit.Step{Key: key})
 			}
 		}
-		edit.Path, edit.Key = edit.Path.Parent(), edit.Path.Last()
+		parent, last := edit.Path.Parent(), edit.Path[len(edit.Path)-1]
+		switch op := parts[2]; {
+		case op == ":=":
+			edit.Op = yamledit.Replace
+		case op == "+":
+			edit.Op = yamledit.Insert
+		case last.IsElement:
+			edit.Op = yamledit.RemoveElement
+		case op == "=":
+			edit.Op, edit.Path, edit.Key = yamledit.Set, parent, last.Key
+		case op == ">":
+			edit = yamledit.Edit{Path: parent, Op: yamledit.Rename, Key: last.Key, NewKey: parts[3]}
+		default:
+			edit = yamledit.Edit{Path: parent, Op: yamledit.Remove, Key: last.Key, Prune: 1}
+		}
 		edits = append(edits, edit)
 	}
 	return edits
 }
 
+// asUTF16 is the standard library's conversion, which the product does not use.
+func asUTF16(text string, order binary.AppendByteOrder) string {
+	var data []byte
+	for _, unit := range utf16.Encode([]rune(text)) {
+		data = order.AppendUint16(data, unit)
+	}
+	return string(data)
+}
+
 func edited(t *testing.T, input, edits string) *File {
 	t.Helper()
-	file, err := Open("in.yaml", []byte(input))
-	if err == nil {
-		_, err = Scan([]*File{file}, func(o *Object, _ *yamledit.Node) bool {
-			o.Edit(func() []yamledit.Edit { return parseEdits(edits) })
-			return true
-		})
-	}
+	file := Open("in.yaml", []byte(input))
+	_, err := Scan([]*File{file}, func(o *Object, _ *yamledit.Node) bool {
+		o.Edit(func() []yamledit.Edit { return parseEdits(edits) })
+		return true
+	})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -72,12 +96,13 @@ func edited(t *testing.T, input, edits string) *File {
 
 func TestWriter(t *testing.T) {
 	savedAs := map[string]func(string) string{
-		"as it is":         func(text string) string { return text },
-		"with CRLF":        func(text string) string { return strings.ReplaceAll(text, "\n", "\r\n") },
-		"with CR":          func(text string) string { return strings.ReplaceAll(text, "\n", "\r") },
-		"with a mark":      func(text string) string { return "\uFEFF" + text },
-		"as UTF-16":        func(text string) string { return string(encode([]byte("\uFEFF"+text), utf16Order([]byte{0xFF, 0xFE}))) },
-		"between comments": func(text string) string { return "# é\n---\n" + text + "...\n# end\n" },
+		"as it is":                 func(text string) string { return text },
+		"with CRLF":                func(text string) string { return strings.ReplaceAll(text, "\n", "\r\n") },
+		"with CR":                  func(text string) string { return strings.ReplaceAll(text, "\n", "\r") },
+		"with a mark":              func(text string) string { return "\uFEFF" + text },
+		"as UTF-16":                func(text string) string { return asUTF16("\uFEFF"+text, binary.LittleEndian) },
+		"as UTF-16BE with no mark": func(text string) string { return asUTF16(text, binary.BigEndian) },
+		"between comments":         func(text string) string { return "# é\n---\n" + text + "...\n# end\n" },
 	}
 	for _, c := range writerCases(t) {
 		for how, save := range savedAs {
@@ -96,6 +121,8 @@ func TestAFileWithoutALastLineEndStaysSo(t *testing.T) {
 		{"add", "metadata.labels.a=b", "  name: x", "  name: x\n  labels:\n    a: b"},
 		{"fill a null", "metadata.labels.a=b", "  labels:", "  labels:\n    a: b"},
 		{"remove", "metadata.labels.a-", "  name: x\n  labels:\n    a: b", "  name: x"},
+		{"remove below a blank line", "metadata.labels.a-", "  name: x\n\n  labels:\n    a: b", "  name: x"},
+		{"remove after a line that ends otherwise", "metadata.labels.a-", "  name: x\r\n  labels:\n    a: b", "  name: x"},
 		{"keep a block scalar's end", "metadata.labels.a=b", "  name: x\n  note: |\n    text", "  name: x\n  labels:\n    a: b\n  note: |\n    text"},
 		{"give a block scalar its end", "metadata.labels.a-", "  note: |\n    text\n  labels:\n    a: b", "  note: |\n    text\n"},
 	} {

@@ -7,8 +7,10 @@ import (
 )
 
 func (w *writer) changeBlockMap(n *Node, change mapChange, own layout) {
+	afterDropped := len(n.Content)
 	for i, dropped := range change.dropped {
 		if dropped {
+			afterDropped = 2*i + 2
 			w.dropBlockEntry(n.Content[2*i], n.Content[2*i+1], len(change.added) == 0 && i+1 < len(change.dropped) && !change.dropped[i+1])
 		}
 	}
@@ -26,7 +28,10 @@ func (w *writer) changeBlockMap(n *Node, change mapChange, own layout) {
 	i := len(n.Content)
 	// A block scalar that ends the text would gain the line end that new lines need.
 	endsText := w.unterminated && isBlockScalar(lastLeaf(n)) && chars.NextLine(w.text, w.end(n)) == len(w.text)
-	if endsText || w.options.KeepLast && n == w.root {
+	switch {
+	case w.options.HandWritten && afterDropped < i:
+		i = afterDropped
+	case endsText, w.options.KeepLast && n == w.root:
 		i -= 2
 	}
 	w.insertBlockEntries(n, i, last, own)
@@ -48,12 +53,12 @@ func (w *writer) insertBlockEntries(n *Node, i int, entries *Node, own layout) {
 	if i > 0 {
 		at = chars.NextLine(w.text, w.valueEnd(n.Content[i-2], n.Content[i-1]))
 		leaf := lastLeaf(n.Content[i-1])
-		w.doubtful = w.doubtful || isBlockScalar(leaf) || isEmpty(leaf) || leaf.Anchor != ""
+		w.needsCheck = w.needsCheck || isBlockScalar(leaf) || isEmpty(leaf) || leaf.Anchor != ""
 	} else {
 		at = w.entryStart(n.Content[0])
 		if !chars.StartsLine(w.text, at) {
 			// The first entry shares its line with a dash, so the new ones take its place there.
-			w.doubtful = true
+			w.needsCheck = true
 			lines := w.block(entries, own.indent, own.step)
 			w.splice(at, at, lines[own.indent:]+lines[:own.indent])
 			return
@@ -61,7 +66,7 @@ func (w *writer) insertBlockEntries(n *Node, i int, entries *Node, own layout) {
 		at = w.aboveComments(chars.LineStart(w.text, at))
 	}
 	first := n.Content[0]
-	w.doubtful = w.doubtful || first.Column-1 != own.indent || isEmpty(first) || first.Line != n.Line
+	w.needsCheck = w.needsCheck || first.Column-1 != own.indent || isEmpty(first) || first.Line != n.Line
 	w.splice(at, at, w.block(entries, own.indent, own.step))
 }
 
@@ -78,11 +83,11 @@ func (w *writer) aboveComments(line int) int {
 
 // dropBlockEntry keeps a dash before the entry, and moves the next line up to it if that stays as it is.
 func (w *writer) dropBlockEntry(key, value *Node, nextStays bool) {
-	w.doubtful = true
+	w.needsCheck = true
 	start, end := w.entryStart(key), chars.NextLine(w.text, w.valueEnd(key, value))
 	switch {
 	case chars.StartsLine(w.text, start):
-		w.splice(chars.LineStart(w.text, start), end, "")
+		w.drop(chars.LineStart(w.text, start), end, key, value)
 	case nextStays && !chars.EndsLine(w.text, end):
 		w.splice(start, chars.SkipBlanks(w.text, end), "")
 	default:

@@ -7,34 +7,54 @@ import (
 	"github.com/krm-labels/krm-labels/pkg/internal/yamledit/chars"
 )
 
-// changeFlowMap edits a {...} map, YAML or JSON, that keeps at least one entry.
-// A comma after the last entry stays if there was one, and none appears if there was not.
-func (w *writer) changeFlowMap(n *Node, change mapChange, own layout) {
-	w.doubtful = true
-	lastKept := len(change.dropped) - 1
-	for change.dropped[lastKept] {
-		lastKept--
-	}
-	for i, dropped := range change.dropped {
-		if dropped {
-			w.dropFlowEntry(n, i, i > lastKept)
-		}
-	}
+// flowMember is an entry of a {...} map or an element of a [...] list.
+type flowMember struct {
+	nodes []*Node
+	// comma is the offset of the comma after end, or -1.
+	start, end, comma int
+}
 
+func (w *writer) changeFlowMap(n *Node, change mapChange, own layout) {
+	members := make([]flowMember, 0, len(change.dropped))
+	for entry := range slices.Chunk(n.Content, 2) {
+		start, end := w.entryStart(entry[0]), w.valueEnd(entry[0], entry[1])
+		// Without its space, the colon of "key: " would become part of the key.
+		if isEmpty(entry[1]) && w.has(end, ' ') {
+			end++
+		}
+		members = append(members, flowMember{entry, start, end, w.commaAfter(end)})
+	}
 	var added []string
 	for entry := range slices.Chunk(change.added, 2) {
 		added = append(added, w.flowEntry(entry[0], entry[1], own))
 	}
-	end, comma := w.flowEntryEnd(n, lastKept)
-	_, trailingComma := w.flowEntryEnd(n, len(change.dropped)-1)
+	w.changeFlow(members, change.dropped, added, own)
+}
+
+// changeFlow drops and appends members of a collection, YAML or JSON, that keeps at least one.
+// A comma after the last member stays if there was one, and none appears if there was not.
+func (w *writer) changeFlow(members []flowMember, dropped []bool, added []string, own layout) {
+	w.needsCheck = true
+	lastKept := len(dropped) - 1
+	for dropped[lastKept] {
+		lastKept--
+	}
+	for i, member := range members {
+		if dropped[i] {
+			w.dropFlowMember(member, i > lastKept)
+		}
+	}
+	end, comma := members[lastKept].end, members[lastKept].comma
+	hasTrailingComma := members[len(members)-1].comma >= 0
+	separator := w.flowSeparator(own)
 
 	if after := max(end, comma+1); len(added) > 0 && own.multiline && chars.EndsLine(w.text, after) {
-		// New lines go below a comment on the last entry, which so stays with it.
+		// New lines go below a comment on the last member, which so stays with it.
 		if comma < 0 {
 			w.splice(end, end, ",")
 		}
-		lines := own.pad + strings.Join(added, ","+w.eol+own.pad)
-		if trailingComma >= 0 {
+		lines := own.pad + strings.Join(added, separator)
+		if hasTrailingComma {
 			lines += ","
 		}
 		below := chars.NextLine(w.text, after)
@@ -42,32 +62,22 @@ func (w *writer) changeFlowMap(n *Node, change mapChange, own layout) {
 		return
 	}
 	if len(added) > 0 {
-		separator := own.separator(",")
-		if own.multiline {
-			separator = "," + w.eol + own.pad
-		}
 		w.splice(end, end, separator+strings.Join(added, separator))
 	}
-	if comma >= 0 && trailingComma < 0 {
+	if comma >= 0 && !hasTrailingComma {
 		w.splice(comma, comma+1, "")
 	}
 }
 
-// flowEntryEnd returns the end of the i-th entry, and the offset of its comma or -1.
-func (w *writer) flowEntryEnd(n *Node, i int) (end, comma int) {
-	key, value := n.Content[2*i], n.Content[2*i+1]
-	end = w.valueEnd(key, value)
-	// Without its space, the colon of "key: " would become part of the key.
-	if isEmpty(value) && w.has(end, ' ') {
-		end++
+func (r renderer) flowSeparator(own layout) string {
+	if own.multiline {
+		return "," + r.eol + own.pad
 	}
-	return end, w.commaAfter(end)
+	return own.separator(",")
 }
 
-func (w *writer) dropFlowEntry(n *Node, i int, isTail bool) {
-	start := w.entryStart(n.Content[2*i])
-	end, comma := w.flowEntryEnd(n, i)
-	end = max(end, comma+1)
+func (w *writer) dropFlowMember(member flowMember, isTail bool) {
+	start, end := member.start, max(member.end, member.comma+1)
 	switch {
 	case chars.StartsLine(w.text, start) && chars.EndsLine(w.text, end):
 		start, end = chars.LineStart(w.text, start), chars.NextLine(w.text, end)
@@ -76,5 +86,5 @@ func (w *writer) dropFlowEntry(n *Node, i int, isTail bool) {
 	case !chars.StartsLine(w.text, start):
 		start = chars.SkipBlanksBack(w.text, start)
 	}
-	w.splice(start, end, "")
+	w.drop(start, end, member.nodes...)
 }

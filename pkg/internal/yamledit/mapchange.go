@@ -9,7 +9,7 @@ type mapChange struct {
 }
 
 // winners finds, for each patched key of a map, the entry whose value counts. It also returns
-// the patch for the merged maps, since only there can an inherited key be taken out.
+// the patch for the merged maps, since only there can an inherited key be taken out or renamed.
 func winners(n *Node, p *patch) (at map[*patch]int, inherited *patch) {
 	at = map[*patch]int{}
 	for i := 0; p != nil && i < len(n.Content); i += 2 {
@@ -25,10 +25,15 @@ func winners(n *Node, p *patch) (at map[*patch]int, inherited *patch) {
 				continue
 			}
 			at[child] = i
-			if child.op == Remove || patchedKey(entry.Key, child) != entry.Key {
-				if inherited == nil {
-					inherited = &patch{}
-				}
+			if child.op != Remove && patchedKey(entry.Key, child) == entry.Key {
+				continue
+			}
+			if inherited == nil {
+				inherited = &patch{}
+			}
+			if child.op != Remove && child.newKey != "" {
+				inherited.add(Edit{Op: Rename, Key: entry.Key.Value, NewKey: child.newKey})
+			} else {
 				inherited.add(Edit{Op: Remove, Key: entry.Key.Value})
 			}
 		}
@@ -56,7 +61,8 @@ func planMap(n *Node, p *patch, winner map[*patch]int) mapChange {
 	var inherited map[string]*Node
 	for _, child := range p.children {
 		i, exists := winner[child]
-		if exists && !isMerge(n.Content[i]) {
+		onlyRenamed := child.newKey != "" && child.op == Tidy && len(child.children) == 0
+		if exists && (!isMerge(n.Content[i]) || onlyRenamed) {
 			continue
 		}
 		if exists && inherited == nil {
@@ -66,7 +72,7 @@ func planMap(n *Node, p *patch, winner map[*patch]int) mapChange {
 			}
 		}
 		if value := patched(inherited[child.step.Key], child); value != nil {
-			change.added = append(change.added, NewString(child.step.Key), value)
+			change.added = append(change.added, NewString(child.key()), value)
 		}
 	}
 	return change

@@ -25,6 +25,22 @@ type Path []Step
 // With returns a longer path and leaves p as it is.
 func (p Path) With(steps ...Step) Path { return slices.Concat(p, steps) }
 
+// In returns the value that p leads to from root, or nil.
+func (p Path) In(root *Node) *Node {
+	n := Resolve(root)
+	for _, step := range p {
+		switch items := Items(n); {
+		case !step.IsElement:
+			n = Get(n, step.Key)
+		case int(step.Index) < len(items):
+			n = Resolve(items[step.Index])
+		default:
+			return nil
+		}
+	}
+	return n
+}
+
 // Parent returns p without its last step.
 func (p Path) Parent() Path { return p[: len(p)-1 : len(p)-1] }
 

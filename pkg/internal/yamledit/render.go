@@ -11,6 +11,8 @@ type renderer struct {
 	eol string
 	// quoteAll keeps JSON as JSON.
 	quoteAll bool
+	// listIndent is how much deeper than its key a new block list stands.
+	listIndent int
 }
 
 // isJSONLike also holds for JSON below a comment, which is how Helm prints it.
@@ -61,7 +63,7 @@ func (r renderer) writeBlock(out *strings.Builder, n *Node, pad string, step int
 			finish(entry.Value)
 		case IsList(entry.Value):
 			begin(key, ":"+r.eol)
-			r.writeBlock(out, entry.Value, pad, step, false)
+			r.writeBlock(out, entry.Value, pad+strings.Repeat(" ", r.listIndent), step, false)
 		default:
 			begin(key, ":"+r.eol)
 			r.writeBlock(out, entry.Value, pad+strings.Repeat(" ", step), step, false)

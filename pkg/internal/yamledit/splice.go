@@ -5,7 +5,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/krm-labels/krm-labels/pkg/internal/yamledit/chars"
+	kubectlyaml "sigs.k8s.io/yaml"
 )
 
 // Splice replaces the bytes from start to end of a text.
@@ -41,17 +41,20 @@ type Options struct {
 	Before map[string]string
 	// KeepLast lets no new entry go after the last one of the root.
 	KeepLast bool
+	// HandWritten takes more care of a file's look: the comments in what is removed stay, a new
+	// key takes the place of a removed one, and a new list is indented as the file's first.
+	HandWritten bool
 }
 
 // Splices returns what makes the text of t hold its edited data, or false when nothing does.
 func (t *Tree) Splices(edits []Edit, options Options) ([]Splice, bool) {
-	p, eol := newPatch(t.Root, edits), options.LineEnd
-	w := &writer{source: source{text: t.Text, isJSON: t.isJSON}, hasAnchors: t.HasAnchors, root: t.Root, options: options}
-	w.renderer = renderer{eol: eol, quoteAll: isJSONLike(t.Root)}
-	// The writer works on whole lines, so it is lent a last line end.
-	if w.unterminated = !chars.IsLineStart(t.Text, len(t.Text)); w.unterminated {
-		w.text = append(slices.Clip(t.Text), eol...)
+	if len(edits) == 0 {
+		return nil, true
 	}
+	if t.Root == nil || slices.ContainsFunc(edits, func(e Edit) bool { return !e.hasTarget(t.Root) }) {
+		return nil, false
+	}
+	p, w := newPatch(t.Root, edits), newWriter(t, options)
 	w.sync(t.Root, p, slot{layout: defaultLayout})
 
 	// Splices at one offset stay in the order they were made in, which is innermost first.
@@ -63,29 +66,52 @@ func (t *Tree) Splices(edits []Edit, options Options) ([]Splice, bool) {
 		}
 		at = s.End
 	}
-	// Whether a tab is allowed depends on what comes before it.
-	doubtful := w.doubtful || t.HasAnchors || bytes.IndexByte(t.Text, '\t') >= 0
-	if !doubtful && !w.unterminated || len(w.splices) == 0 && !doubtful {
+	if !w.needsCheck && (!w.unterminated || len(w.splices) == 0) {
 		return w.splices, true
 	}
 
-	want := patched(t.Root, p)
-	holdsWanted := func(text []byte) bool {
-		got, err := Parse(text)
-		return err == nil && Same(got.Root, want) && (got.isJSON || !t.isJSON)
-	}
-	out := AppendSpliced(nil, w.text, w.splices)
+	want, out := patched(t.Root, p), AppendSpliced(nil, w.text, w.splices)
 	if !w.unterminated {
-		return w.splices, holdsWanted(out)
+		return w.splices, t.canBecome(out, want)
 	}
-	// The lent line end stays only where it has become part of a block scalar.
-	for _, text := range [][]byte{bytes.TrimSuffix(out, []byte(eol)), out} {
-		if bytes.Equal(text, t.Text) {
-			return nil, Same(t.Root, want)
-		}
-		if holdsWanted(text) {
-			return []Splice{{0, len(t.Text), string(text)}}, true
+	// The temporary line end stays only where it has become part of a block scalar.
+	for _, text := range [][]byte{bytes.TrimRight(out, "\r\n"), bytes.TrimSuffix(out, []byte(w.eol)), out} {
+		if t.canBecome(text, want) {
+			return withEnding(w.splices, t.Text, text), true
 		}
 	}
 	return nil, false
+}
+
+// canBecome reports whether text holds the wanted data, for whatever could read t.
+func (t *Tree) canBecome(text []byte, want *Node) bool {
+	got, err := Parse(text)
+	if err != nil || !Same(got.Root, want) || t.isJSON && !got.isJSON {
+		return false
+	}
+	// sigs.k8s.io/yaml has an older parser, which allows tabs in fewer places.
+	isReadable := func(text []byte) bool {
+		_, err := kubectlyaml.YAMLToJSON(text)
+		return err == nil
+	}
+	return got.isJSON || bytes.IndexByte(text, '\t') < 0 || isReadable(text) || !isReadable(t.Text)
+}
+
+// withEnding turns splices that were made for old with a temporary line end into those that make
+// want of old itself. Only the last of them differ.
+func withEnding(splices []Splice, old, want []byte) []Splice {
+	kept, at, shift := 0, 0, 0
+	for _, s := range splices {
+		if s.End > len(old) || s.Start+shift+len(s.Text) > len(want) {
+			break
+		}
+		kept, at, shift = kept+1, s.End, shift+len(s.Text)-(s.End-s.Start)
+	}
+	for at < len(old) && at+shift < len(want) && old[at] == want[at+shift] {
+		at++
+	}
+	if at == len(old) && at+shift == len(want) {
+		return splices[:kept]
+	}
+	return append(splices[:kept], Splice{at, len(old), string(want[at+shift:])})
 }

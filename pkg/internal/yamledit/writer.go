@@ -1,7 +1,8 @@
 package yamledit
 
 import (
-	"strings"
+	"bytes"
+	"slices"
 
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
@@ -17,8 +18,8 @@ type writer struct {
 	options                  Options
 
 	splices []Splice
-	// doubtful is set by any splice that is more than a plain block-map line.
-	doubtful bool
+	// needsCheck is set by any splice that is more than a plain block-map line: the result is then parsed back.
+	needsCheck bool
 	// rewritten has what each edited anchored node now holds, or nil when its anchor is gone.
 	rewritten map[*Node]*Node
 }
@@ -28,6 +29,25 @@ type slot struct {
 	// key is nil for an element, and for a key itself.
 	key *Node
 	layout
+}
+
+func newWriter(t *Tree, options Options) *writer {
+	w := &writer{
+		source:   source{text: t.Text, isJSON: t.isJSON},
+		renderer: renderer{eol: options.LineEnd, quoteAll: isJSONLike(t.Root)},
+		root:     t.Root, hasAnchors: t.HasAnchors, options: options,
+		unterminated: !chars.IsLineStart(t.Text, len(t.Text)),
+		// Whether a tab is allowed depends on what comes before it.
+		needsCheck: t.HasAnchors || bytes.IndexByte(t.Text, '\t') >= 0,
+	}
+	// Append a temporary line end, since the writer works on whole lines. Splices strips it.
+	if w.unterminated {
+		w.text = append(slices.Clip(t.Text), w.eol...)
+	}
+	if options.HandWritten {
+		w.listIndent = w.firstListIndent(t.Root)
+	}
+	return w
 }
 
 func (w *writer) splice(start, end int, text string) {
@@ -49,7 +69,9 @@ func (w *writer) sync(n *Node, p *patch, at slot) {
 		if want := patched(n, p); !Same(want, now) {
 			w.replace(n, want, at)
 		}
-	case p != nil && (p.op == Set || n.Kind == yaml.ScalarNode || len(n.Content) == 0):
+	case p != nil && p.op == Replace:
+		w.respell(n, p.value, at)
+	case p != nil && (p.op == Set || len(n.Content) == 0):
 		if want := patched(n, p); p.op == Set || !Same(want, n) {
 			w.replace(n, want, at)
 		}
@@ -60,18 +82,19 @@ func (w *writer) sync(n *Node, p *patch, at slot) {
 		if n.Kind == yaml.MappingNode {
 			w.syncMap(n, p, at)
 		} else {
-			w.syncElements(n, at, func(i int) *patch { return p.find(Element(i)) })
+			w.syncList(n, p, at)
 		}
 	}
 }
 
-func (w *writer) syncElements(list *Node, at slot, patchOf func(int) *patch) {
+// syncMerged gives each map that a merge key lists the same patch.
+func (w *writer) syncMerged(list *Node, p *patch, at slot) {
 	if len(list.Content) == 0 {
 		return
 	}
 	inner := slot{layout: w.layoutOf(list, at)}
-	for i, item := range list.Content {
-		w.sync(item, patchOf(i), inner)
+	for _, item := range list.Content {
+		w.sync(item, p, inner)
 	}
 }
 
@@ -116,14 +139,14 @@ func (w *writer) syncMap(n *Node, p *patch, at slot) {
 			if inherited != nil && value.Anchor != "" {
 				w.rewrite(value, nil)
 			}
-			w.syncElements(value, slot{key, inner}, func(int) *patch { return inherited })
+			w.syncMerged(value, inherited, slot{key, inner})
 			continue
 		case isMerge(key):
 			child = inherited
 		case child != nil && winner[child] != i:
 			child = nil
 		case patchedKey(key, child) != key:
-			w.replace(key, patchedKey(key, child), slot{layout: inner})
+			w.respell(key, patchedKey(key, child), slot{layout: inner})
 			w.sync(value, child, slot{key, inner})
 			continue
 		}
@@ -137,47 +160,4 @@ func (w *writer) syncMap(n *Node, p *patch, at slot) {
 	default:
 		w.changeBlockMap(n, change, inner)
 	}
-}
-
-// replace writes want where old is.
-func (w *writer) replace(old, want *Node, at slot) {
-	w.discard(old)
-	start, end := w.start(old), w.end(old)
-	plainLine := at.key != nil && !at.flow && old.Kind == yaml.ScalarNode && want.Kind == yaml.ScalarNode &&
-		old.Line == at.key.Line && !isAbsent(old) && !isBlockScalar(old) && end < len(w.text) && chars.IsSpace(w.text[end])
-	w.doubtful = w.doubtful || !plainLine
-
-	asBlock := !at.flow && isBlockCollection(want)
-	lead := ""
-	if at.key != nil && (asBlock || isAbsent(old) || isBlockCollection(old)) {
-		var hasColon bool
-		if start, hasColon = w.colonEnd(at.key); !hasColon {
-			lead = ":"
-		}
-		end = w.valueEnd(at.key, old)
-		if !asBlock {
-			lead += " "
-		}
-	}
-	switch {
-	case !asBlock:
-		w.splice(start, end, lead+w.inline(inStyleOf(old, want), at.layout))
-	case at.key != nil:
-		// A comment after the old value stays on the line of its key.
-		w.splice(start, end, lead)
-		below := chars.NextLine(w.text, end)
-		w.splice(below, below, w.block(want, at.indent+at.step, at.step))
-	default:
-		lines := w.block(want, start-chars.LineStart(w.text, start), at.step)
-		w.splice(start, end, strings.TrimSuffix(strings.TrimLeft(lines, " "), w.eol))
-	}
-}
-
-// inStyleOf gives a new string the quotes of the one that it replaces.
-func inStyleOf(old, want *Node) *Node {
-	quotes := old.Style & (yaml.DoubleQuotedStyle | yaml.SingleQuotedStyle)
-	if quotes == 0 || want.Kind != yaml.ScalarNode || want.Style != 0 || TypeOf(want) != String {
-		return want
-	}
-	return &Node{Kind: yaml.ScalarNode, Tag: want.Tag, Value: want.Value, Style: quotes}
 }

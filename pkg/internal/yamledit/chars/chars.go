@@ -71,6 +71,14 @@ func NextLine(text []byte, at int) int {
 	return len(text)
 }
 
+// LineEnd returns the offset of the line break that ends the line that holds at.
+func LineEnd(text []byte, at int) int {
+	for at < len(text) && BreakWidth(text, at) == 0 {
+		at++
+	}
+	return at
+}
+
 // EndsLine reports whether nothing but a comment follows at on its line.
 func EndsLine(text []byte, at int) bool {
 	at = SkipBlanks(text, at)

@@ -1,0 +1,92 @@
+package stream
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/krm-labels/krm-labels/pkg/finding"
+	"github.com/krm-labels/krm-labels/pkg/internal/yamledit"
+)
+
+func named(name string) string { return "apiVersion: v1\nkind: A\nname: " + name + "\n" }
+
+func setEdits(o *Object, words string) { o.Edit(func() []yamledit.Edit { return parseEdits(words) }) }
+
+func TestScanGoesOnPastAnUnreadableFile(t *testing.T) {
+	inputs := []string{named("a"), named("b") + "---\nc: [\n---\nd: [\n", "caf\xE9", named("e"), named("refused")}
+	var files []*File
+	for i, input := range inputs {
+		files = append(files, Open("12345"[i:i+1], []byte(input)))
+	}
+	names, err := Scan(files, func(o *Object, n *yamledit.Node) string {
+		setEdits(o, "x=z")
+		if yamledit.Text(n, "name") == "refused" {
+			setEdits(o, "absent:=z")
+		}
+		return yamledit.Text(n, "name")
+	})
+	if diff := cmp.Diff([]string{"a", "e"}, names); diff != "" {
+		t.Errorf("-want +got:\n%s", diff)
+	}
+	failed := ""
+	for _, f := range finding.Of(err) {
+		failed += f.File
+	}
+	if failed != "235" || !strings.Contains(err.Error(), "document 2") {
+		t.Errorf("want the first error of files 2, 3 and 5, got:\n%v", err)
+	}
+	for _, i := range []int{1, 2, 4} {
+		if f := files[i]; f.Err() == nil || f.Changed() || string(f.Bytes()) != inputs[i] {
+			t.Errorf("file %s has the error %v and the text %q", f.Name, f.Err(), f.Bytes())
+		}
+	}
+	if diff := cmp.Diff(named("a")+"x: z\n---\n"+named("e")+"x: z\n", string(Join(files))); diff != "" {
+		t.Errorf("-want +got:\n%s", diff)
+	}
+}
+
+func TestRevisitFindsTheSameObjectsAndReplacesTheirEdits(t *testing.T) {
+	const list = "kind: List\nitems:\n- {apiVersion: v1, kind: &k A, name: b}\n- {apiVersion: v1, kind: *k, name: c}\n"
+	file := Open("", []byte(named("a")+"---\n"+list+"---\n"+named("d")))
+	objects, err := Scan([]*File{file}, func(o *Object, _ *yamledit.Node) *Object {
+		setEdits(o, "x=first")
+		return o
+	})
+	if err != nil || len(objects) != 4 {
+		t.Fatalf("%d objects, %v", len(objects), err)
+	}
+	names, err := Revisit([]*Object{objects[2], objects[0]}, func(o *Object, n *yamledit.Node) string {
+		o.Edit(nil)
+		if o == objects[2] {
+			setEdits(o, "z=second")
+		}
+		return yamledit.Text(n, "name")
+	})
+	if err != nil || !cmp.Equal(names, []string{"c", "a"}) {
+		t.Errorf("got %v, %v", names, err)
+	}
+	want := named("a") + "---\n" + strings.NewReplacer("b}", "b, x: first}", "c}", "c, z: second}").Replace(list) + "---\n" + named("d") + "x: first\n"
+	if diff := cmp.Diff(want, string(file.Bytes())); diff != "" {
+		t.Errorf("-want +got:\n%s", diff)
+	}
+}
+
+func TestAFileTellsWhatItHolds(t *testing.T) {
+	for input, want := range map[string]struct{ empty, kubernetes bool }{
+		"":                          {empty: true},
+		"# none\n---\n":             {empty: true},
+		"a: b\n":                    {},
+		"caf\xE9":                   {},
+		"a: b\n---\n" + named("a"):  {kubernetes: true},
+		"kind: List\nitems: []\n":   {kubernetes: true},
+		"kind: List\nitems:\n- a\n": {kubernetes: true},
+	} {
+		file := Open("", []byte(input))
+		_, _ = Scan([]*File{file}, func(*Object, *yamledit.Node) bool { return true })
+		if file.Empty() != want.empty || file.HasKubernetesDocument() != want.kubernetes {
+			t.Errorf("%q: empty %v, Kubernetes %v, want %+v", input, file.Empty(), file.HasKubernetesDocument(), want)
+		}
+	}
+}

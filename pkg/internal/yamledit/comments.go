@@ -1,0 +1,61 @@
+package yamledit
+
+import (
+	"bytes"
+	"strings"
+
+	"github.com/krm-labels/krm-labels/pkg/internal/yamledit/chars"
+)
+
+// Span is the bytes from Start to End of a text.
+type Span struct{ Start, End int }
+
+// comments finds the comments that start between two offsets, where nodes are all that is written.
+// Outside of a scalar, every # starts one.
+func (s *source) comments(start, end int, nodes ...*Node) []Span {
+	if bytes.IndexByte(s.text[start:max(start, end)], '#') < 0 {
+		return nil
+	}
+	var found []Span
+	scanTo := func(limit int) {
+		for ; start < min(limit, end); start++ {
+			if s.text[start] == '#' {
+				found = append(found, Span{start, chars.LineEnd(s.text, start)})
+				start = found[len(found)-1].End
+			}
+		}
+	}
+	var skipScalars func(nodes []*Node)
+	skipScalars = func(nodes []*Node) {
+		for _, n := range nodes {
+			skipScalars(n.Content)
+			if !strings.Contains(n.Value, "#") {
+				continue
+			}
+			if isBlockScalar(n) {
+				scanTo(chars.NextLine(s.text, s.contentStart(n)))
+			} else {
+				scanTo(s.contentStart(n))
+			}
+			start = max(start, s.end(n))
+		}
+	}
+	skipScalars(nodes)
+	scanTo(end)
+	return found
+}
+
+// drop takes out the text of nodes. In a hand-written file its comments stay, each on a line.
+func (w *writer) drop(start, end int, nodes ...*Node) {
+	var kept strings.Builder
+	if w.options.HandWritten {
+		for _, comment := range w.comments(start, end, nodes...) {
+			pad := " "
+			if chars.IsLineStart(w.text, start) {
+				pad = chars.Indentation(w.text, start)
+			}
+			kept.WriteString(pad + string(w.text[comment.Start:comment.End]) + w.eol)
+		}
+	}
+	w.splice(start, end, kept.String())
+}

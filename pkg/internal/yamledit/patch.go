@@ -1,0 +1,194 @@
+package yamledit
+
+import (
+	"slices"
+
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+)
+
+// patch is the edits of a text as a tree, so that each map is spliced once for all of them.
+type patch struct {
+	step Step
+	// op is descend, Set, Remove, Tidy or Replace.
+	op     Op
+	value  *Node
+	newKey string
+	// inserted goes before the element that step names.
+	inserted []*Node
+	prunable bool
+	children []*patch
+	index    keyIndex[Step]
+}
+
+func newPatch(root *Node, edits []Edit) *patch {
+	p, prunes := &patch{}, false
+	for _, edit := range edits {
+		p.add(edit)
+		prunes = prunes || edit.Prune > 0
+	}
+	if prunes {
+		p.prune(root)
+	}
+	return p
+}
+
+func (p *patch) child(step Step) *patch {
+	if step.IsElement {
+		step = Element(int(step.Index))
+	}
+	at, known := p.index.add(step)
+	if !known {
+		p.children = append(p.children, &patch{step: step})
+	}
+	return p.children[at]
+}
+
+func (p *patch) add(edit Edit) {
+	for i, step := range edit.Path {
+		p = p.child(step)
+		p.prunable = p.prunable || i >= len(edit.Path)-edit.Prune
+	}
+	switch edit.Op {
+	case Replace:
+		p.op, p.value = Replace, edit.Value
+	case Insert:
+		p.inserted = append(p.inserted, edit.Value)
+	case RemoveElement:
+		p.op = Remove
+	case Rename, Tidy:
+		p = p.child(Step{Key: edit.Key})
+		if p.op == descend {
+			p.op = Tidy
+		}
+		if edit.Op == Rename {
+			p.newKey = edit.NewKey
+		}
+	default:
+		p = p.child(Step{Key: edit.Key})
+		p.op, p.value = edit.Op, edit.Value
+	}
+}
+
+// prune turns the patch of each prunable map that would end up empty into a removal.
+func (p *patch) prune(n *Node) {
+	if p == nil || len(p.children) == 0 {
+		return
+	}
+	for i, item := range Items(n) {
+		p.find(Element(i)).prune(item)
+	}
+	for _, entry := range Entries(n) {
+		p.find(Step{Key: entry.Key.Value}).prune(entry.Value)
+	}
+	if p.prunable && !p.step.IsElement && IsMap(n) && len(patched(n, p).Content) == 0 {
+		p.op = Remove
+	}
+}
+
+// find returns the patch for a child, or nil. A nil patch changes nothing.
+func (p *patch) find(step Step) *patch {
+	if p == nil {
+		return nil
+	}
+	if at, found := p.index.find(step); found {
+		return p.children[at]
+	}
+	return nil
+}
+
+// key returns the key that the entry has after p.
+func (p *patch) key() string {
+	if p.newKey != "" {
+		return p.newKey
+	}
+	return p.step.Key
+}
+
+func (p *patch) hasValue() bool { return p.op == Set || p.op == Replace }
+
+// creates reports whether p gives a value to a key that has none.
+func (p *patch) creates() bool {
+	if slices.ContainsFunc(p.children, (*patch).creates) {
+		return p.op != Remove
+	}
+	return p.op == Set || len(p.inserted) > 0
+}
+
+// insertedAt returns the new elements before index i of a list of the given length.
+func (p *patch) insertedAt(i, length int) []*Node {
+	if i < length {
+		if child := p.find(Element(i)); child != nil {
+			return child.inserted
+		}
+		return nil
+	}
+	var last []*Node
+	for _, child := range p.children {
+		if child.step.IsElement && int(child.step.Index) >= length {
+			last = append(last, child.inserted...)
+		}
+	}
+	return last
+}
+
+// patched returns the data that n should hold after p, or nil for none. It leaves n as it is.
+func patched(n *Node, p *patch) *Node {
+	n = Resolve(n)
+	switch {
+	case p == nil:
+		return n
+	case p.op == Remove:
+		return nil
+	case p.hasValue():
+		return p.value
+	case IsList(n), IsNull(n) && len(p.insertedAt(0, 0)) > 0:
+		return patchedList(n, p)
+	case !IsMap(n) && !slices.ContainsFunc(p.children, (*patch).creates):
+		return n
+	}
+	return patchedMap(n, p)
+}
+
+func patchedList(n *Node, p *patch) *Node {
+	list, items := NewList(), Items(n)
+	if len(items) > 0 {
+		list.Style = n.Style
+	}
+	for i, item := range items {
+		list.Content = append(list.Content, p.insertedAt(i, len(items))...)
+		if item = patched(item, p.find(Element(i))); item != nil {
+			list.Content = append(list.Content, item)
+		}
+	}
+	list.Content = append(list.Content, p.insertedAt(len(items), len(items))...)
+	return list
+}
+
+func patchedMap(n *Node, p *patch) *Node {
+	out := NewMap()
+	if IsMap(n) && len(n.Content) > 0 {
+		out.Style = n.Style & yaml.FlowStyle
+	}
+	seen := map[*patch]bool{}
+	for _, entry := range Entries(n) {
+		child := p.find(Step{Key: entry.Key.Value})
+		seen[child] = true
+		if value := patched(entry.Value, child); value != nil {
+			out.Content = append(out.Content, patchedKey(entry.Key, child), value)
+		}
+	}
+	for _, child := range p.children {
+		if !seen[child] && child.creates() {
+			out.Content = append(out.Content, NewString(child.key()), patched(nil, child))
+		}
+	}
+	return out
+}
+
+// patchedKey renames a key, or quotes an edited one that is not read as the text that was typed.
+func patchedKey(key *Node, p *patch) *Node {
+	if p != nil && (p.newKey != "" || p.op != descend && TypeOf(key) != String) {
+		return NewString(p.key())
+	}
+	return key
+}
