@@ -10,42 +10,21 @@ import (
 	"github.com/krm-labels/krm-labels/pkg/internal/yamledit"
 )
 
-// batchSize is the text that a goroutine takes at a time.
-const batchSize = 16 << 10
-
 // parseError is the parser's own error. Explaining it parses again, so that waits until it is
 // known to be the first of its file.
 type parseError struct{ error }
 
 // eachParsed calls work for each piece that parses, from several goroutines. It returns each piece's error.
 func eachParsed(pieces []*piece, work func(i int, parsed *yamledit.Tree) error) []error {
-	var starts []int
-	size := 0
-	for i, p := range pieces {
-		size += p.end - p.start
-		if i == 0 || size > batchSize {
-			starts, size = append(starts, i), p.end-p.start
-		}
-	}
-	starts = append(starts, len(pieces))
 	errs := make([]error, len(pieces))
-	inParallel(len(starts)-1, func(batch int) {
-		first, end := starts[batch], starts[batch+1]
-		var texts [][]byte
-		for _, p := range pieces[first:end] {
-			texts = append(texts, p.text())
-		}
-		for i, parsed := range yamledit.ParseTogether(texts) {
-			errs[first+i] = pieces[first+i].recovering(func() (err error) {
-				if parsed == nil {
-					parsed, err = yamledit.Parse(texts[i])
-				}
-				if err != nil {
-					return parseError{err}
-				}
-				return work(first+i, parsed)
-			})
-		}
+	inParallel(len(pieces), func(i int) {
+		errs[i] = pieces[i].recovering(func() error {
+			parsed, err := yamledit.Parse(pieces[i].text())
+			if err != nil {
+				return parseError{err}
+			}
+			return work(i, parsed)
+		})
 	})
 	return errs
 }

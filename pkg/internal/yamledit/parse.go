@@ -24,15 +24,18 @@ var errSecondDocument = errors.New("a second document starts after an unusual li
 
 // Parse reads a text that holds one YAML document or JSON value.
 func Parse(text []byte) (*Tree, error) {
-	t := &Tree{Text: text}
 	if at := chars.SkipSpace(text, 0); at < len(text) && text[at] == '{' && json.Valid(text) {
-		t.Root, t.isJSON = (&jsonReader{text: text}).value(), true
-	} else {
-		var err error
-		if t.Root, err = parseYAML(text); err != nil {
-			return nil, err
-		}
+		t := &Tree{Text: text, Root: (&jsonReader{text: text}).value(), isJSON: true}
+		return t, t.Inspect()
 	}
+	if root := parseSubset(text); root != nil {
+		return &Tree{Text: text, Root: root}, nil
+	}
+	root, err := parseYAML(text)
+	if err != nil {
+		return nil, err
+	}
+	t := &Tree{Text: text, Root: root}
 	return t, t.Inspect()
 }
 

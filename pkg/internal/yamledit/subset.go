@@ -1,0 +1,229 @@
+package yamledit
+
+import (
+	"bytes"
+	"unicode/utf8"
+
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+)
+
+const (
+	// maxSubsetDepth is far below maxDepth, so a tree of the subset needs no Inspect.
+	maxSubsetDepth = 100
+	// maxKeySize is below the 1024 characters that YAML allows a key.
+	maxKeySize = 1000
+	// maxSlab is the most nodes that are allocated at once.
+	maxSlab = 200
+)
+
+// subsetParser reads the YAML that nearly all manifests are written in, several times as fast as
+// the library: block maps and lists, plain, literal and simply quoted scalars, flow collections
+// on one line, and comments. It builds the library's nodes, less their comments. It refuses
+// nothing itself: at anything else, valid or not, it gives up and the library reads the text.
+// FuzzParse holds the two against each other.
+type subsetParser struct {
+	text []byte
+	at   int
+	// line counts from 1, and lineStart is its offset.
+	line, lineStart int
+	// indent is that of the line that nextContent stopped at, or -1 at the end.
+	indent int
+	// column is that of the offset counted, in characters and from 1.
+	column, counted int
+	depth           int
+	gaveUp          bool
+
+	linesInAll int
+	slab       []Node
+	// children is a stack of the nodes of the collections that are open.
+	children []*Node
+}
+
+// parseSubset returns nil for a text that is empty or outside the subset.
+func parseSubset(text []byte) *Node {
+	if !hasOnlySubsetCharacters(text) {
+		return nil
+	}
+	p := subsetParser{text: text, line: 1, column: 1, linesInAll: bytes.Count(text, []byte("\n")) + 1, children: make([]*Node, 0, 64)}
+	p.nextContent()
+	root := p.block()
+	// A collection ends at a line of another indent. One that no collection took up is left over.
+	if p.gaveUp || p.indent >= 0 {
+		return nil
+	}
+	return root
+}
+
+// hasOnlySubsetCharacters is false for tabs, control characters and line breaks other than LF and CRLF.
+func hasOnlySubsetCharacters(text []byte) bool {
+	for at := 0; at < len(text); at++ {
+		c := text[at]
+		if c >= ' ' && c <= '~' || c == '\n' || c == '\r' && at+1 < len(text) && text[at+1] == '\n' {
+			continue
+		}
+		r, size := utf8.DecodeRune(text[at:])
+		if r < 0xA0 || r == '\u2028' || r == '\u2029' || r == '\uFEFF' || r >= utf8.RuneError && r <= 0xFFFF {
+			return false
+		}
+		at += size - 1
+	}
+	return true
+}
+
+// giveUp moves to the end of the text, where every loop stops.
+func (p *subsetParser) giveUp() { p.gaveUp, p.at, p.indent = true, len(p.text), -1 }
+
+// peek returns the byte at an offset, with every line end and the end of the text as '\n'.
+func (p *subsetParser) peek(at int) byte {
+	if at >= len(p.text) || p.text[at] == '\r' {
+		return '\n'
+	}
+	return p.text[at]
+}
+
+// isIndicator reports whether c is at an offset, with white space after it.
+func (p *subsetParser) isIndicator(at int, c byte) bool {
+	return p.peek(at) == c && (p.peek(at+1) == ' ' || p.peek(at+1) == '\n')
+}
+
+func (p *subsetParser) skipSpaces() {
+	for p.at < len(p.text) && p.text[p.at] == ' ' {
+		p.at++
+	}
+}
+
+// atLineEnd skips spaces, and reports whether at most a comment is left on the line.
+func (p *subsetParser) atLineEnd() bool {
+	p.skipSpaces()
+	return p.peek(p.at) == '\n' || p.text[p.at] == '#' && (p.at == p.lineStart || p.text[p.at-1] == ' ')
+}
+
+func (p *subsetParser) nextLine() {
+	for p.at < len(p.text) && p.text[p.at] != '\n' {
+		p.at++
+	}
+	p.at = min(p.at+1, len(p.text))
+	p.line, p.lineStart, p.column, p.counted = p.line+1, p.at, 1, p.at
+}
+
+// nextContent moves to the first byte that is no space or comment, on this line or a later one.
+func (p *subsetParser) nextContent() {
+	for p.at < len(p.text) && p.atLineEnd() {
+		p.nextLine()
+	}
+	p.indent = p.at - p.lineStart
+	if p.at == len(p.text) {
+		p.indent = -1
+	}
+}
+
+// finishLine gives up unless the value that was just read is the last on its line.
+func (p *subsetParser) finishLine() {
+	if !p.atLineEnd() {
+		p.giveUp()
+	}
+	p.nextContent()
+}
+
+// node returns a new node that starts at the current offset.
+func (p *subsetParser) node(kind yaml.Kind, tag string) *Node {
+	if len(p.slab) == 0 {
+		p.slab = make([]Node, min(2*max(p.linesInAll-p.line, 0)+4, maxSlab))
+	}
+	p.column, p.counted = p.column+utf8.RuneCount(p.text[p.counted:p.at]), p.at
+	n := &p.slab[0]
+	p.slab = p.slab[1:]
+	n.Kind, n.Tag, n.Line, n.Column = kind, tag, p.line, p.column
+	return n
+}
+
+// open starts a collection. Its result is for close, which gives n the children pushed in between.
+func (p *subsetParser) open() (first int) {
+	p.depth++
+	if p.depth > maxSubsetDepth {
+		p.giveUp()
+	}
+	return len(p.children)
+}
+
+func (p *subsetParser) push(child *Node) { p.children = append(p.children, child) }
+
+func (p *subsetParser) close(n *Node, first int) *Node {
+	n.Content = make([]*Node, len(p.children)-first)
+	copy(n.Content, p.children[first:])
+	p.children, p.depth = p.children[:first], p.depth-1
+	return n
+}
+
+// block reads a value that starts a line or follows a dash, where a block collection may begin.
+func (p *subsetParser) block() *Node {
+	indent := p.at - p.lineStart
+	if p.isIndicator(p.at, '-') {
+		return p.blockList(indent)
+	}
+	n := p.inline(false)
+	if p.isIndicator(p.at, ':') {
+		return p.blockMap(indent, n)
+	}
+	p.finishLine()
+	return n
+}
+
+func (p *subsetParser) blockList(indent int) *Node {
+	n, first := p.node(yaml.SequenceNode, yaml.NodeTagSeq), p.open()
+	for more := !p.gaveUp; more; more = p.indent == indent && p.isIndicator(p.at, '-') {
+		p.at++
+		p.push(p.blockValue(indent, false))
+	}
+	return p.close(n, first)
+}
+
+func (p *subsetParser) blockMap(indent int, key *Node) *Node {
+	n, first := p.node(yaml.MappingNode, yaml.NodeTagMap), p.open()
+	n.Column = key.Column
+	for p.takeColon(key) {
+		p.push(key)
+		p.push(p.blockValue(indent, true))
+		if p.indent != indent {
+			break
+		}
+		key = p.inline(false)
+	}
+	return p.close(n, first)
+}
+
+// takeColon moves past the colon after key, and gives up if there is none.
+func (p *subsetParser) takeColon(key *Node) bool {
+	// Each character of a value takes at most two of the text.
+	if key.Kind != yaml.ScalarNode || key.Line != p.line || 2*len(key.Value) > maxKeySize || !p.isIndicator(p.at, ':') {
+		p.giveUp()
+		return false
+	}
+	p.at++
+	return true
+}
+
+// blockValue reads what follows the colon or dash of a collection with the given indent.
+func (p *subsetParser) blockValue(indent int, afterKey bool) *Node {
+	line, column := p.line, p.column+utf8.RuneCount(p.text[p.counted:p.at])
+	switch {
+	case p.atLineEnd():
+		p.nextContent()
+		if p.indent > indent || afterKey && p.indent == indent && p.isIndicator(p.at, '-') {
+			return p.block()
+		}
+		null := p.node(yaml.ScalarNode, yaml.NodeTagNull)
+		null.Line, null.Column = line, column
+		return null
+	case p.text[p.at] == '|':
+		return p.literal(indent)
+	case !afterKey:
+		return p.block()
+	}
+	n := p.inline(false)
+	if n.Style == 0 {
+		p.continuePlain(n, indent)
+	}
+	p.finishLine()
+	return n
+}

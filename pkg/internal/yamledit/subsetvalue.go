@@ -1,0 +1,169 @@
+package yamledit
+
+import (
+	"bytes"
+	"strings"
+
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+)
+
+// inline reads a scalar or a flow collection, up to the end of its line at most.
+func (p *subsetParser) inline(inFlow bool) *Node {
+	switch p.peek(p.at) {
+	case '[':
+		return p.flow(p.node(yaml.SequenceNode, yaml.NodeTagSeq), ']')
+	case '{':
+		return p.flow(p.node(yaml.MappingNode, yaml.NodeTagMap), '}')
+	case '"':
+		return p.quoted(yaml.DoubleQuotedStyle)
+	case '\'':
+		return p.quoted(yaml.SingleQuotedStyle)
+	}
+	return p.plain(inFlow)
+}
+
+func (p *subsetParser) flow(n *Node, closing byte) *Node {
+	n.Style = yaml.FlowStyle
+	p.at++
+	first := p.open()
+	for p.skipSpaces(); !p.gaveUp && p.peek(p.at) != closing; p.skipSpaces() {
+		member := p.inline(true)
+		p.push(member)
+		if n.Kind == yaml.MappingNode && p.takeColon(member) {
+			p.skipSpaces()
+			p.push(p.inline(true))
+		}
+		p.skipSpaces()
+		if p.peek(p.at) == ',' {
+			p.at++
+		} else if p.peek(p.at) != closing {
+			p.giveUp()
+		}
+	}
+	p.at = min(p.at+1, len(p.text))
+	return p.close(n, first)
+}
+
+func (p *subsetParser) plain(inFlow bool) *Node {
+	n := p.node(yaml.ScalarNode, "")
+	text := p.plainText(inFlow)
+	// Indicators, merge keys and document markers are for the library.
+	if len(text) == 0 || strings.IndexByte("?:,[]{}#&*!|>%@`<", text[0]) >= 0 || p.isIndicator(p.at-len(text), '-') ||
+		n.Column == 1 && (text[0] == '-' || text[0] == '.') {
+		p.giveUp()
+	}
+	n.Value = string(text)
+	n.Tag = n.ShortTag()
+	return n
+}
+
+// plainText reads what a plain scalar has on this line, and stops before the spaces after it.
+func (p *subsetParser) plainText(inFlow bool) []byte {
+	start := p.at
+	for at := start; at < len(p.text); at++ {
+		switch c := p.text[at]; c {
+		case '\n', '\r':
+			return p.text[start:p.at]
+		case ' ':
+			if p.peek(at+1) == '#' {
+				return p.text[start:p.at]
+			}
+			continue
+		case ':':
+			if p.isIndicator(at, c) {
+				return p.text[start:p.at]
+			}
+		case ',', '?', '[', ']', '{', '}':
+			if inFlow {
+				return p.text[start:p.at]
+			}
+		}
+		p.at = at + 1
+	}
+	return p.text[start:p.at]
+}
+
+// continuePlain adds the lines that a long plain value of a map was wrapped into.
+func (p *subsetParser) continuePlain(n *Node, indent int) {
+	var more []byte
+	for p.peek(p.at) == '\n' {
+		next := p.at + bytes.IndexByte(p.text[p.at:], '\n') + 1
+		content := next
+		for p.peek(content) == ' ' {
+			content++
+		}
+		if content-next <= indent || p.peek(content) == '\n' || p.peek(content) == '#' {
+			break
+		}
+		p.nextLine()
+		p.at = content
+		more = append(append(more, ' '), p.plainText(false)...)
+	}
+	if more != nil {
+		n.Value, n.Tag = n.Value+string(more), ""
+		n.Tag = n.ShortTag()
+	}
+}
+
+// quoted gives up at a line end, and at an escape other than a doubled single quote.
+func (p *subsetParser) quoted(style yaml.Style) *Node {
+	n, mark := p.node(yaml.ScalarNode, yaml.NodeTagString), p.text[p.at]
+	n.Style = style
+	for at := p.at + 1; p.peek(at) != '\n' && (mark != '"' || p.text[at] != '\\'); at++ {
+		switch {
+		case p.text[at] != mark:
+		case mark == '\'' && p.peek(at+1) == mark:
+			at++
+		default:
+			n.Value, p.at = string(p.text[p.at+1:at]), at+1
+			if mark == '\'' {
+				n.Value = strings.ReplaceAll(n.Value, "''", "'")
+			}
+			return n
+		}
+	}
+	p.giveUp()
+	return n
+}
+
+// literal reads a | or |- scalar whose first line has text, in a collection with the given indent.
+func (p *subsetParser) literal(outer int) *Node {
+	n := p.node(yaml.ScalarNode, yaml.NodeTagString)
+	n.Style = yaml.LiteralStyle
+	p.at++
+	strip := p.peek(p.at) == '-'
+	if strip {
+		p.at++
+	}
+	hasPlainHeader := p.peek(p.at) == '\n'
+	p.nextLine()
+	p.skipSpaces()
+	indent := p.at - p.lineStart
+	if !hasPlainHeader || indent <= outer || p.peek(p.at) == '\n' {
+		p.giveUp()
+		return n
+	}
+	var value []byte
+	size := 0 // Blank lines at the end are no part of the value.
+	for p.at < len(p.text) && (p.at-p.lineStart >= indent || p.peek(p.at) == '\n') {
+		start := min(p.lineStart+indent, p.at)
+		p.nextLine()
+		line := bytes.TrimRight(p.text[start:p.at], "\r\n")
+		value = append(value, line...)
+		if len(line) > 0 {
+			size = len(value)
+		}
+		value = append(value, '\n')
+		p.skipSpaces()
+	}
+	// Without a last line end, the end of the value takes more thought.
+	if p.at == len(p.text) && p.text[p.at-1] != '\n' {
+		p.giveUp()
+	}
+	if !strip {
+		size++
+	}
+	n.Value = string(value[:size])
+	p.nextContent()
+	return n
+}
