@@ -3,6 +3,8 @@ package stream
 import (
 	"strings"
 	"testing"
+
+	"github.com/krm-labels/krm-labels/pkg/internal/yamledit"
 )
 
 func TestEditTextKeepsCommentsAndLayout(t *testing.T) {
@@ -14,7 +16,8 @@ func TestEditTextKeepsCommentsAndLayout(t *testing.T) {
 		"list: [] # none\nlast: p\nold: {a: b}\n":                       "list: # none\n- new.yaml\nlast: p\n",
 		"---\n  old:\n    a: b\n  list:\n  # first\n  - b.yaml\n...\n":  "---\n  list:\n  - new.yaml\n  # first\n  - b.yaml\n...\n",
 		"old:\n  # one\n  a: 'b # c' # two\n  d: | # three\n    # e\n":  "# one\n# two\n# three\nlist:\n- new.yaml\n",
-		`{"old": {"a": "b"}, "last": "p"}`:                              `{"last": "p", "list": ["new.yaml"]}`,
+		`{}`:                               `{"list": ["new.yaml"]}`,
+		`{"old": {"a": "b"}, "last": "p"}`: `{"last": "p", "list": ["new.yaml"]}`,
 	} {
 		got, err := EditText("k.yaml", []byte(text), parseEdits(edits))
 		if err != nil || string(got) != want {
@@ -34,5 +37,13 @@ func TestEditTextRefusesWhatItCannotDo(t *testing.T) {
 		if _, err := EditText("k.yaml", []byte(c.text), parseEdits(c.edits)); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%q with %s: got %v, want %q", c.text, c.edits, err, c.want)
 		}
+	}
+}
+
+func TestDropCommentsTakesThoseInsideAnEntry(t *testing.T) {
+	const text = "# above\nold: # key\n  # inside\n  a: b # value\n# below\nlast: p\n"
+	got, err := EditText("k.yaml", []byte(text), []yamledit.Edit{{Op: yamledit.Remove, Key: "old", DropComments: true}})
+	if want := "# above\n# below\nlast: p\n"; err != nil || string(got) != want {
+		t.Errorf("got %q, %v, want %q", got, err, want)
 	}
 }

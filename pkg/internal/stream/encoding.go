@@ -2,83 +2,70 @@ package stream
 
 import (
 	"bytes"
-	"encoding/binary"
 	"fmt"
-	"unicode/utf16"
 	"unicode/utf8"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
 
 	"github.com/krm-labels/krm-labels/pkg/finding"
 )
 
-const saveAsUTF8 = "Save the file as UTF-8"
-
-type byteOrder interface {
-	binary.ByteOrder
-	binary.AppendByteOrder
-}
-
-// utf16Order returns nil for UTF-8. A manifest starts with a mark or with ASCII, so two bytes tell.
-func utf16Order(data []byte) byteOrder {
+// utf16Of returns nil for UTF-8. A manifest starts with a mark or with ASCII, so two bytes tell.
+// The encodings leave a byte-order mark in the text, so that it is written back only if it was there.
+func utf16Of(data []byte) encoding.Encoding {
 	if len(data) < 2 {
 		return nil
 	}
 	switch first, second := data[0], data[1]; {
 	case first == 0xFF && second == 0xFE, first != 0 && second == 0:
-		return binary.LittleEndian
+		return unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
 	case first == 0xFE && second == 0xFF, first == 0 && second != 0:
-		return binary.BigEndian
+		return unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
 	}
 	return nil
 }
 
-// decode gives data as UTF-8. A byte-order mark stays in the text, so that encode brings it back.
-func decode(name string, data []byte, order byteOrder) ([]byte, error) {
-	fault := func(read []byte, message string) error {
+// decode gives data as UTF-8, and refuses text that could not be written back as it is.
+func decode(name string, data []byte, utf16 encoding.Encoding) ([]byte, error) {
+	errorAfter := func(read []byte, message string) error {
 		line := bytes.Count(read, []byte("\n")) + 1
-		return finding.NewError(finding.Finding{File: name, Line: line, Message: message, Fix: saveAsUTF8})
+		return finding.NewError(finding.Finding{File: name, Line: line, Message: message, Fix: "Save the file as UTF-8"})
 	}
-	if order == nil {
+	if utf16 == nil {
 		if utf8.Valid(data) {
 			return data, nil
 		}
-		for at := 0; ; {
-			r, size := utf8.DecodeRune(data[at:])
-			if r == utf8.RuneError && size == 1 {
-				return nil, fault(data[:at], fmt.Sprintf("the text is not UTF-8 (byte 0x%02X)", data[at]))
-			}
-			at += size
-		}
+		at := firstDifference(data, bytes.ToValidUTF8(data, []byte("?")))
+		return nil, errorAfter(data[:at], fmt.Sprintf("the text is not UTF-8 (byte 0x%02X)", data[at]))
 	}
-	text := make([]byte, 0, len(data)/2)
-	for len(data) >= 2 {
-		r := rune(order.Uint16(data))
-		data = data[2:]
-		if utf16.IsSurrogate(r) && len(data) >= 2 {
-			if pair := utf16.DecodeRune(r, rune(order.Uint16(data))); pair != utf8.RuneError {
-				r, data = pair, data[2:]
-			}
-		}
-		if r == 0 || utf16.IsSurrogate(r) {
-			return nil, fault(text, "the text is neither UTF-8 nor UTF-16")
-		}
-		text = utf8.AppendRune(text, r)
+	// The decoder has no errors: it puts U+FFFD for damage, which the way back then shows.
+	text, _ := utf16.NewDecoder().Bytes(data)
+	intact := firstDifference(data, encode(text, utf16)) &^ 1
+	if intact < len(data) {
+		text, _ = utf16.NewDecoder().Bytes(data[:intact])
 	}
-	if len(data) > 0 {
-		return nil, fault(text, "the UTF-16 text ends in half a character")
+	switch read, _, hasNUL := bytes.Cut(text, []byte{0}); {
+	case hasNUL || intact < len(data)-1:
+		return nil, errorAfter(read, "the text is neither UTF-8 nor UTF-16")
+	case intact < len(data):
+		return nil, errorAfter(read, "the UTF-16 text ends in half a character")
 	}
 	return text, nil
 }
 
-func encode(text []byte, order byteOrder) []byte {
-	if order == nil {
+func encode(text []byte, utf16 encoding.Encoding) []byte {
+	if utf16 == nil {
 		return text
 	}
-	data := make([]byte, 0, 2*len(text))
-	var units [2]uint16
-	for _, r := range string(text) {
-		for _, unit := range utf16.AppendRune(units[:0], r) {
-			data = order.AppendUint16(data, unit)
-		}
-	}
+	data, _ := utf16.NewEncoder().Bytes(text) // UTF-16 has every character.
 	return data
+}
+
+func firstDifference(a, b []byte) int {
+	at := 0
+	for at < min(len(a), len(b)) && a[at] == b[at] {
+		at++
+	}
+	return at
 }

@@ -5,6 +5,8 @@ import (
 	"cmp"
 	"slices"
 
+	"golang.org/x/text/encoding"
+
 	"github.com/krm-labels/krm-labels/pkg/internal/yamledit"
 	"github.com/krm-labels/krm-labels/pkg/internal/yamledit/chars"
 )
@@ -14,8 +16,9 @@ type File struct {
 	Name string
 	data []byte
 	// text is data as UTF-8.
-	text  []byte
-	order byteOrder
+	text []byte
+	// encoding is nil for UTF-8.
+	encoding encoding.Encoding
 	// newline is the byte that ends a line: '\r' only in a file that has no '\n'.
 	newline byte
 	// eol is the first line end of the text.
@@ -45,8 +48,8 @@ type piece struct {
 // Open decodes data and cuts it into pieces. It keeps data, and never changes it. Text that can't
 // be decoded is the file's Err.
 func Open(name string, data []byte) *File {
-	f := &File{Name: name, data: data, order: utf16Order(data), newline: '\n'}
-	f.text, f.err = decode(name, data, f.order)
+	f := &File{Name: name, data: data, encoding: utf16Of(data), newline: '\n'}
+	f.text, f.err = decode(name, data, f.encoding)
 	if f.err != nil {
 		return f
 	}
@@ -135,7 +138,7 @@ func (f *File) Bytes() []byte {
 	if !f.Changed() {
 		return f.data
 	}
-	return encode(f.edited(0, len(f.text), f.pieces()), f.order)
+	return encode(f.edited(0, len(f.text), f.pieces()), f.encoding)
 }
 
 // edited returns the text from start to end with the splices of the pieces in it.

@@ -41,7 +41,7 @@ func (f *File) resourceList() (*piece, *yamledit.Tree) {
 
 // OpenResourceList returns nil for data that is anything else.
 func OpenResourceList(data []byte) *ResourceList {
-	if utf16Order(data) == nil && !bytes.Contains(data, []byte(resourceListKind)) {
+	if utf16Of(data) == nil && !bytes.Contains(data, []byte(resourceListKind)) {
 		return nil
 	}
 	f := Open("", data)
@@ -92,13 +92,13 @@ func AddResults(data []byte, results []*yamledit.Node) ([]byte, error) {
 	envelope := yamledit.AppendSpliced(nil, parsed.Text, splices)
 	head, tail := f.text[:document.start], f.text[document.end:]
 	if l == nil {
-		return encode(slices.Concat(head, envelope, tail), f.order), nil
+		return encode(slices.Concat(head, envelope, tail), f.encoding), nil
 	}
 	start, end, err := standInSpan(envelope, f.isJSON)
 	if err != nil {
 		return nil, err
 	}
-	return encode(slices.Concat(head, envelope[:start], f.text[l.start:l.end], envelope[end:], tail), f.order), nil
+	return encode(slices.Concat(head, envelope[:start], f.text[l.start:l.end], envelope[end:], tail), f.encoding), nil
 }
 
 // standInSpan finds where the items go back into an envelope.

@@ -149,3 +149,17 @@ func TestTextThatAReaderWouldTakeForAnotherTypeIsQuoted(t *testing.T) {
 		}
 	}
 }
+
+func TestRenamingThereAndBackGivesTheSameBytes(t *testing.T) {
+	for _, text := range []string{
+		named("a") + "m:\n  app:   'x' # why\n  'team': \"z\"\n  path: labels['app']\n",
+		named("a") + "m: {\"app\": x ,team: 1.10, path: 'labels[''app'']'}",
+		`{"apiVersion":"v1","kind":"A","m":{"app" : "x","team":"z","path":"labels['app']"}}`,
+	} {
+		there := string(edited(t, text, "m.app>a/name m.team>owner m.path:=labels['a/name']").Bytes())
+		back := string(edited(t, there, "m.a/name>app m.owner>team m.path:=labels['app']").Bytes())
+		if strings.Contains(there, "app") || back != text {
+			t.Errorf("%q became %q and then %q", text, there, back)
+		}
+	}
+}

@@ -9,9 +9,10 @@ import (
 func (w *writer) changeBlockMap(n *Node, change mapChange, own layout) {
 	afterDropped := len(n.Content)
 	for i, dropped := range change.dropped {
-		if dropped {
+		if dropped != nil {
 			afterDropped = 2*i + 2
-			w.dropBlockEntry(n.Content[2*i], n.Content[2*i+1], len(change.added) == 0 && i+1 < len(change.dropped) && !change.dropped[i+1])
+			nextStays := len(change.added) == 0 && i+1 < len(change.dropped) && change.dropped[i+1] == nil
+			w.dropBlockEntry(n.Content[2*i], n.Content[2*i+1], dropped, nextStays)
 		}
 	}
 	last := NewMap()
@@ -82,12 +83,12 @@ func (w *writer) aboveComments(line int) int {
 }
 
 // dropBlockEntry keeps a dash before the entry, and moves the next line up to it if that stays as it is.
-func (w *writer) dropBlockEntry(key, value *Node, nextStays bool) {
+func (w *writer) dropBlockEntry(key, value *Node, p *patch, nextStays bool) {
 	w.needsCheck = true
 	start, end := w.entryStart(key), chars.NextLine(w.text, w.valueEnd(key, value))
 	switch {
 	case chars.StartsLine(w.text, start):
-		w.drop(chars.LineStart(w.text, start), end, key, value)
+		w.drop(chars.LineStart(w.text, start), end, p, key, value)
 	case nextStays && !chars.EndsLine(w.text, end):
 		w.splice(start, chars.SkipBlanks(w.text, end), "")
 	default:

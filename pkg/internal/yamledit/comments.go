@@ -46,9 +46,9 @@ func (s *source) comments(start, end int, nodes ...*Node) []Span {
 }
 
 // drop takes out the text of nodes. In a hand-written file its comments stay, each on a line.
-func (w *writer) drop(start, end int, nodes ...*Node) {
+func (w *writer) drop(start, end int, p *patch, nodes ...*Node) {
 	var kept strings.Builder
-	if w.options.HandWritten {
+	if w.options.HandWritten && !p.dropsComments {
 		for _, comment := range w.comments(start, end, nodes...) {
 			pad := " "
 			if chars.IsLineStart(w.text, start) {

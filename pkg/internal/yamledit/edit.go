@@ -33,6 +33,8 @@ type Edit struct {
 	Value       *Node
 	// Prune is how many maps, from the one at Path upwards, go when a removal empties them.
 	Prune int
+	// DropComments lets the comments inside a removed entry go with it, even under HandWritten.
+	DropComments bool
 }
 
 // hasTarget is false for an edit of a value that is not there, which must not pass unnoticed.

@@ -33,15 +33,15 @@ func (w *writer) changeFlowMap(n *Node, change mapChange, own layout) {
 
 // changeFlow drops and appends members of a collection, YAML or JSON, that keeps at least one.
 // A comma after the last member stays if there was one, and none appears if there was not.
-func (w *writer) changeFlow(members []flowMember, dropped []bool, added []string, own layout) {
+func (w *writer) changeFlow(members []flowMember, dropped []*patch, added []string, own layout) {
 	w.needsCheck = true
 	lastKept := len(dropped) - 1
-	for dropped[lastKept] {
+	for dropped[lastKept] != nil {
 		lastKept--
 	}
 	for i, member := range members {
-		if dropped[i] {
-			w.dropFlowMember(member, i > lastKept)
+		if dropped[i] != nil {
+			w.dropFlowMember(member, dropped[i], i > lastKept)
 		}
 	}
 	end, comma := members[lastKept].end, members[lastKept].comma
@@ -76,7 +76,7 @@ func (r renderer) flowSeparator(own layout) string {
 	return own.separator(",")
 }
 
-func (w *writer) dropFlowMember(member flowMember, isTail bool) {
+func (w *writer) dropFlowMember(member flowMember, p *patch, isTail bool) {
 	start, end := member.start, max(member.end, member.comma+1)
 	switch {
 	case chars.StartsLine(w.text, start) && chars.EndsLine(w.text, end):
@@ -86,5 +86,5 @@ func (w *writer) dropFlowMember(member flowMember, isTail bool) {
 	case !chars.StartsLine(w.text, start):
 		start = chars.SkipBlanksBack(w.text, start)
 	}
-	w.drop(start, end, member.nodes...)
+	w.drop(start, end, p, member.nodes...)
 }

@@ -8,8 +8,11 @@ import (
 
 const (
 	maxDepth = 1000
-	// maxExpansion bounds a document's size with its aliases written out, in times its own size.
+	// maxExpansion bounds a document with its aliases written out, in times its own nodes and its own bytes.
 	maxExpansion = 100
+	// maxAliasedNodes bounds what aliases add beyond doubling the nodes, about as sigs.k8s.io/yaml
+	// does. Without it, padding a document would buy any expansion.
+	maxAliasedNodes = 400_000
 )
 
 // TooDeep is the message for a document that passes the limit of nesting.
@@ -23,11 +26,11 @@ type ShapeError struct {
 
 func (e *ShapeError) Error() string { return e.Message }
 
-// extent is the size and height of a node with its aliases written out.
-type extent struct{ size, height int }
+// extent is the bytes, nodes and height of a node with its aliases written out.
+type extent struct{ size, nodes, height int }
 
 type inspector struct {
-	maxSize int
+	maxSize, maxNodes int
 	// anchored has the anchored nodes that are complete, so an alias of any other is a cycle.
 	anchored map[*Node]extent
 }
@@ -37,18 +40,28 @@ func (t *Tree) Inspect() error {
 	if t.Root == nil {
 		return nil
 	}
-	in := inspector{maxSize: maxExpansion * len(t.Text)}
+	own := countNodes(t.Root)
+	in := inspector{maxSize: maxExpansion * len(t.Text), maxNodes: min(maxExpansion*own, 2*own+maxAliasedNodes)}
 	_, err := in.measure(t.Root, 0)
 	t.HasAnchors = len(in.anchored) > 0
 	return err
 }
 
+func countNodes(n *Node) int {
+	count := 1
+	for _, child := range n.Content {
+		count += countNodes(child)
+	}
+	return count
+}
+
 func (in *inspector) measure(n *Node, depth int) (extent, error) {
-	total := extent{size: 1 + len(n.Value)}
+	total := extent{size: 1 + len(n.Value), nodes: 1}
 	switch n.Kind {
 	case yaml.AliasNode:
 		var complete bool
-		if total, complete = in.anchored[n.Alias]; !complete {
+		total, complete = in.anchored[n.Alias]
+		if !complete {
 			return total, &ShapeError{n.Line, "an alias refers to a value that holds it"}
 		}
 	case yaml.MappingNode, yaml.SequenceNode:
@@ -65,9 +78,9 @@ func (in *inspector) measure(n *Node, depth int) (extent, error) {
 		if err != nil {
 			return total, err
 		}
-		total = extent{total.size + part.size, max(total.height, part.height+1)}
-		if total.size > in.maxSize {
-			message := fmt.Sprintf("aliases expand the document past the limit of %d times its size", maxExpansion)
+		total = extent{total.size + part.size, total.nodes + part.nodes, max(total.height, part.height+1)}
+		if total.size > in.maxSize || total.nodes > in.maxNodes {
+			message := fmt.Sprintf("aliases expand the document past the limit of %d times its size, or %d values", maxExpansion, maxAliasedNodes)
 			return total, &ShapeError{child.Line, message}
 		}
 	}

@@ -21,7 +21,7 @@ type layout struct {
 	tight bool
 }
 
-var defaultLayout = layout{step: 2}
+const defaultStep = 2
 
 // layoutOf reads the layout of a collection that is not empty.
 func (s *source) layoutOf(n *Node, at slot) layout {

@@ -9,7 +9,8 @@ import (
 
 // listChange is what happens to the elements of one list.
 type listChange struct {
-	dropped []bool
+	// dropped has, for each element, the patch that takes it out or nil.
+	dropped []*patch
 	// added has the new elements before each one that stays, and last those at the end.
 	added [][]*Node
 }
@@ -20,12 +21,12 @@ func planList(n *Node, p *patch) (listChange, bool) {
 		return listChange{}, false
 	}
 	count := len(n.Content)
-	change := listChange{dropped: make([]bool, count), added: make([][]*Node, count+1)}
+	change := listChange{dropped: make([]*patch, count), added: make([][]*Node, count+1)}
 	var waiting []*Node
 	for i := range count + 1 {
 		waiting = append(waiting, p.insertedAt(i, count)...)
 		if child := p.find(Element(i)); i < count && child != nil && child.op == Remove {
-			change.dropped[i] = true
+			change.dropped[i] = child
 		} else {
 			change.added[i], waiting = waiting, nil
 		}
@@ -38,14 +39,14 @@ func (w *writer) syncList(n *Node, p *patch, at slot) {
 	change, resized := planList(n, p)
 	if resized {
 		w.needsCheck = true
-		emptied := !slices.Contains(change.dropped, false) && (isFlow(n) || len(change.added[len(n.Content)]) == 0)
+		emptied := !slices.Contains(change.dropped, nil) && (isFlow(n) || len(change.added[len(n.Content)]) == 0)
 		if emptied || !isFlow(n) && !chars.StartsLine(w.text, w.contentStart(n)) {
 			w.replace(n, patched(n, p), at)
 			return
 		}
 	}
 	for i, item := range n.Content {
-		if resized && change.dropped[i] {
+		if resized && change.dropped[i] != nil {
 			w.discard(item)
 		} else {
 			w.sync(item, p.find(Element(i)), inner)
@@ -73,8 +74,8 @@ func (w *writer) changeBlockList(n *Node, change listChange, own layout) {
 		}
 		end := w.end(n.Content[i])
 		at = chars.NextLine(w.text, end)
-		if change.dropped[i] {
-			w.drop(chars.LineStart(w.text, dash), at, n.Content[i])
+		if change.dropped[i] != nil {
+			w.drop(chars.LineStart(w.text, dash), at, change.dropped[i], n.Content[i])
 		}
 		dash = chars.SkipSpaceAndComments(w.text, end)
 	}

@@ -2,7 +2,8 @@ package yamledit
 
 // mapChange is what happens to the entries of one map.
 type mapChange struct {
-	dropped []bool
+	// dropped has, for each entry, the patch that takes it out or nil.
+	dropped []*patch
 	kept    int
 	// added has keys and values in turn.
 	added []*Node
@@ -43,7 +44,7 @@ func winners(n *Node, p *patch) (at map[*patch]int, inherited *patch) {
 
 // planMap decides which entries go and which come. An inherited key is overridden by a new entry.
 func planMap(n *Node, p *patch, winner map[*patch]int) mapChange {
-	change := mapChange{dropped: make([]bool, len(n.Content)/2), kept: len(n.Content) / 2}
+	change := mapChange{dropped: make([]*patch, len(n.Content)/2), kept: len(n.Content) / 2}
 	if p == nil {
 		return change
 	}
@@ -54,7 +55,7 @@ func planMap(n *Node, p *patch, winner map[*patch]int) mapChange {
 		}
 		shadowed := winner[child] != i && (child.op != descend || isMerge(n.Content[winner[child]]))
 		if child.op == Remove || shadowed {
-			change.dropped[i/2] = true
+			change.dropped[i/2] = child
 			change.kept--
 		}
 	}

@@ -14,10 +14,10 @@ type patch struct {
 	value  *Node
 	newKey string
 	// inserted goes before the element that step names.
-	inserted []*Node
-	prunable bool
-	children []*patch
-	index    keyIndex[Step]
+	inserted                []*Node
+	prunable, dropsComments bool
+	children                []*patch
+	index                   keyIndex[Step]
 }
 
 func newPatch(root *Node, edits []Edit) *patch {
@@ -65,7 +65,7 @@ func (p *patch) add(edit Edit) {
 		}
 	default:
 		p = p.child(Step{Key: edit.Key})
-		p.op, p.value = edit.Op, edit.Value
+		p.op, p.value, p.dropsComments = edit.Op, edit.Value, edit.DropComments
 	}
 }
 

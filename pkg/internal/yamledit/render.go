@@ -23,7 +23,7 @@ func isJSONLike(root *Node) bool {
 
 // Render writes a map or list as block YAML, with every string safe from being read as another type.
 func Render(n *Node) string {
-	return renderer{eol: "\n"}.block(n, 0, defaultLayout.step)
+	return renderer{eol: "\n"}.block(n, 0, defaultStep)
 }
 
 // block writes whole lines for a map or list that is not empty.

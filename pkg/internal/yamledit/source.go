@@ -55,7 +55,8 @@ func (s *source) propertiesEnd(n *Node) int {
 		case anchor && s.text[at] == '&':
 			anchor, end = false, min(at+1+len(n.Anchor), len(s.text))
 		case tag && s.text[at] == '!':
-			for tag, end = false, at; chars.SkipSpace(s.text, end) == end && end < len(s.text); {
+			tag, end = false, at
+			for chars.SkipSpace(s.text, end) == end && end < len(s.text) {
 				end++
 			}
 		default:

@@ -55,7 +55,7 @@ func (t *Tree) Splices(edits []Edit, options Options) ([]Splice, bool) {
 		return nil, false
 	}
 	p, w := newPatch(t.Root, edits), newWriter(t, options)
-	w.sync(t.Root, p, slot{layout: defaultLayout})
+	w.sync(t.Root, p, slot{layout: layout{flow: isFlow(t.Root), step: defaultStep}})
 
 	// Splices at one offset stay in the order they were made in, which is innermost first.
 	slices.SortStableFunc(w.splices, func(a, b Splice) int { return cmp.Or(a.Start-b.Start, a.End-b.End) })

@@ -34,7 +34,7 @@ type slot struct {
 func newWriter(t *Tree, options Options) *writer {
 	w := &writer{
 		source:   source{text: t.Text, isJSON: t.isJSON},
-		renderer: renderer{eol: options.LineEnd, quoteAll: isJSONLike(t.Root)},
+		renderer: renderer{eol: options.LineEnd, quoteAll: t.isJSON || isJSONLike(t.Root)},
 		root:     t.Root, hasAnchors: t.HasAnchors, options: options,
 		unterminated: !chars.IsLineStart(t.Text, len(t.Text)),
 		// Whether a tab is allowed depends on what comes before it.
@@ -131,7 +131,7 @@ func (w *writer) syncMap(n *Node, p *patch, at slot) {
 		key, value := n.Content[i], n.Content[i+1]
 		child := p.find(Step{Key: Resolve(key).Value})
 		switch {
-		case change.dropped[i/2]:
+		case change.dropped[i/2] != nil:
 			w.discard(key)
 			w.discard(value)
 			continue

@@ -1,0 +1,75 @@
+package yamledit
+
+// Values returns every value that the map n has for key, also those that a repeat of the key or
+// a merge overrides.
+func Values(n *Node, key string) []*Node {
+	if !IsMap(n) {
+		return nil
+	}
+	var values []*Node
+	content := Resolve(n).Content
+	for i := 0; i < len(content); i += 2 {
+		if isMerge(content[i]) {
+			for _, source := range mergeSources(content[i+1]) {
+				values = append(values, Values(source, key)...)
+			}
+		} else if Resolve(content[i]).Value == key {
+			values = append(values, content[i+1])
+		}
+	}
+	return values
+}
+
+// NodeSet is nodes of one tree, with all that they hold, through aliases too.
+type NodeSet map[*Node]bool
+
+// Add puts n and all that it holds into the set. A null or empty n holds nothing, and stays out.
+func (s NodeSet) Add(n *Node) {
+	n = Resolve(n)
+	if s[n] || IsNull(n) || n.Value == "" && len(n.Content) == 0 {
+		return
+	}
+	s[n] = true
+	for _, child := range n.Content {
+		s.Add(child)
+	}
+}
+
+// AddCopies adds the nodes below edited that stand where a node of originals stood below old.
+// That finds the copies that an edit makes when it writes an alias out.
+func (s NodeSet) AddCopies(edited, old *Node, originals NodeSet) {
+	if originals[Resolve(old)] {
+		s.Add(edited)
+		return
+	}
+	for i, items := 0, Items(old); i < min(len(items), len(Items(edited))); i++ {
+		s.AddCopies(Items(edited)[i], items[i], originals)
+	}
+	values := map[string]*Node{}
+	for _, entry := range Entries(old) {
+		values[entry.Key.Value] = entry.Value
+	}
+	for _, entry := range Entries(edited) {
+		if value, existed := values[entry.Key.Value]; existed {
+			s.AddCopies(entry.Value, value, originals)
+		}
+	}
+}
+
+// Spans returns where the nodes of the set are written, in order and moved by an offset.
+func (t *Tree) Spans(set NodeSet, offset int) []Span {
+	s := source{text: t.Text, isJSON: t.isJSON}
+	var spans []Span
+	var walk func(n *Node)
+	walk = func(n *Node) {
+		if set[n] {
+			spans = append(spans, Span{offset + s.start(n), offset + s.end(n)})
+			return
+		}
+		for _, child := range n.Content {
+			walk(child)
+		}
+	}
+	walk(t.Root)
+	return spans
+}
