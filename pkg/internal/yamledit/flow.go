@@ -64,7 +64,11 @@ func (w *writer) changeFlow(members []flowMember, dropped []*patch, added []stri
 	if len(added) > 0 {
 		w.splice(end, end, separator+strings.Join(added, separator))
 	}
-	if comma >= 0 && !hasTrailingComma {
+	switch {
+	case comma < 0 || hasTrailingComma:
+	case w.has(comma+1, '#'):
+		w.splice(comma, comma+1, " ") // Without a space, the comment would join the value.
+	default:
 		w.splice(comma, comma+1, "")
 	}
 }
