@@ -55,6 +55,16 @@ func objectsOfWhole(text []byte) (objects []*yamledit.Node, ok bool) {
 	}
 }
 
+// copyOf outlives a visit.
+func copyOf(n *yamledit.Node) *yamledit.Node {
+	out := *yamledit.Resolve(n)
+	out.Content = nil
+	for _, child := range yamledit.Resolve(n).Content {
+		out.Content = append(out.Content, copyOf(child))
+	}
+	return &out
+}
+
 // FuzzSplit holds the cut pieces against the parser's own reading of the whole stream.
 func FuzzSplit(f *testing.F) {
 	for _, seed := range seeds(f) {
@@ -62,7 +72,7 @@ func FuzzSplit(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		file := Open("", data)
-		got, err := Scan([]*File{file}, func(_ *Object, n *yamledit.Node) *yamledit.Node { return n })
+		got, err := Scan([]*File{file}, func(_ *Object, n *yamledit.Node) *yamledit.Node { return copyOf(n) })
 		if err != nil {
 			requirePlaced(t, err)
 			return

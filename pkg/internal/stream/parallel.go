@@ -23,6 +23,7 @@ func eachParsed(pieces []*piece, work func(i int, parsed *yamledit.Tree) error) 
 			if err != nil {
 				return parseError{err}
 			}
+			defer parsed.Release()
 			return work(i, parsed)
 		})
 	})

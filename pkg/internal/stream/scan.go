@@ -10,7 +10,8 @@ import (
 var errNotOneItem = errors.New("a piece that was cut from a list is not one item")
 
 // Scan calls visit for each object, from several goroutines, and returns the results in the
-// order of the input. visit must not keep the nodes. Its result is dropped for the objects of a
+// order of the input. visit must not keep a node, whose memory is used again, but may keep its
+// strings. Its result is dropped for the objects of a
 // file that has an error, and for the items of a list that has to be read again as a whole.
 // The error joins the Err of each file.
 func Scan[T any](files []*File, visit func(*Object, *yamledit.Node) T) ([]T, error) {

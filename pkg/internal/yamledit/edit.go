@@ -36,18 +36,3 @@ type Edit struct {
 	// DropComments lets the comments inside a removed entry go with it, even under HandWritten.
 	DropComments bool
 }
-
-// hasTarget is false for an edit of a value that is not there, which must not pass unnoticed.
-func (e Edit) hasTarget(root *Node) bool {
-	endsInElement := len(e.Path) > 0 && e.Path[len(e.Path)-1].IsElement
-	switch e.Op {
-	case Replace:
-		return e.Path.In(root) != nil
-	case RemoveElement:
-		return endsInElement && e.Path.In(root) != nil
-	case Insert:
-		return endsInElement && (IsList(e.Path.Parent().In(root)) || IsNull(e.Path.Parent().In(root)))
-	default:
-		return true
-	}
-}

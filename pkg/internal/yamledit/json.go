@@ -16,6 +16,7 @@ import (
 type jsonReader struct {
 	text     []byte
 	at, line int
+	arena    *arena
 }
 
 func (r *jsonReader) skip() {
@@ -26,7 +27,8 @@ func (r *jsonReader) skip() {
 
 func (r *jsonReader) value() *Node {
 	r.skip()
-	n := &Node{Kind: yaml.ScalarNode, Line: r.line + 1, Column: r.at + 1}
+	n := r.arena.node()
+	n.Kind, n.Line, n.Column = yaml.ScalarNode, r.line+1, r.at+1
 	if first := r.text[r.at]; first == '{' || first == '[' {
 		n.Kind, n.Tag, n.Style = yaml.MappingNode, yaml.NodeTagMap, yaml.FlowStyle
 		if first == '[' {

@@ -4,13 +4,13 @@ import "slices"
 
 // keyIndex numbers keys in the order of their arrival. Nearly every map is small, and a search
 // of a few keys costs less than a Go map; the map keeps the rare large one linear.
-type keyIndex[K comparable] struct {
-	few   [4]K
+type keyIndex struct {
+	few   [4]string
 	count int
-	rest  map[K]int
+	rest  map[string]int
 }
 
-func (x *keyIndex[K]) find(key K) (at int, found bool) {
+func (x *keyIndex) find(key string) (at int, found bool) {
 	if at = slices.Index(x.few[:min(x.count, len(x.few))], key); at >= 0 {
 		return at, true
 	}
@@ -18,7 +18,7 @@ func (x *keyIndex[K]) find(key K) (at int, found bool) {
 	return at, found
 }
 
-func (x *keyIndex[K]) add(key K) (at int, known bool) {
+func (x *keyIndex) add(key string) (at int, known bool) {
 	if at, known = x.find(key); known {
 		return at, true
 	}
@@ -26,7 +26,7 @@ func (x *keyIndex[K]) add(key K) (at int, known bool) {
 	case x.count < len(x.few):
 		x.few[x.count] = key
 	case x.rest == nil:
-		x.rest = map[K]int{key: x.count}
+		x.rest = map[string]int{key: x.count}
 	default:
 		x.rest[key] = x.count
 	}

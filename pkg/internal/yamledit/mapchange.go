@@ -9,10 +9,9 @@ type mapChange struct {
 	added []*Node
 }
 
-// winners finds, for each patched key of a map, the entry whose value counts. It also returns
+// winners notes in at, for each patched key of a map, the entry whose value counts. It returns
 // the patch for the merged maps, since only there can an inherited key be taken out or renamed.
-func winners(n *Node, p *patch) (at map[*patch]int, inherited *patch) {
-	at = map[*patch]int{}
+func winners(n *Node, p *patch, at map[*patch]int) (inherited *patch) {
 	for i := 0; p != nil && i < len(n.Content); i += 2 {
 		if !isMerge(n.Content[i]) {
 			if child := p.find(Step{Key: Resolve(n.Content[i]).Value}); child != nil {
@@ -39,7 +38,7 @@ func winners(n *Node, p *patch) (at map[*patch]int, inherited *patch) {
 			}
 		}
 	}
-	return at, inherited
+	return inherited
 }
 
 // planMap decides which entries go and which come. An inherited key is overridden by a new entry.

@@ -135,7 +135,7 @@ func Entries(n *Node) []Entry {
 
 type entryList struct {
 	entries []Entry
-	index   keyIndex[string]
+	index   keyIndex
 }
 
 func (l *entryList) put(entry Entry) {
@@ -172,7 +172,7 @@ func Same(a, b *Node) bool {
 		return slices.EqualFunc(a.Content, b.Content, Same)
 	}
 	ours, theirs := Entries(a), Entries(b)
-	var index keyIndex[string]
+	var index keyIndex
 	for _, entry := range theirs {
 		index.add(entry.Key.Value)
 	}

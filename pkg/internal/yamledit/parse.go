@@ -18,6 +18,7 @@ type Tree struct {
 	Root       *Node
 	isJSON     bool
 	HasAnchors bool
+	arena      arena
 }
 
 var errSecondDocument = errors.New("a second document starts after an unusual line break")
@@ -25,11 +26,12 @@ var errSecondDocument = errors.New("a second document starts after an unusual li
 // Parse reads a text that holds one YAML document or JSON value.
 func Parse(text []byte) (*Tree, error) {
 	if at := chars.SkipSpace(text, 0); at < len(text) && text[at] == '{' && json.Valid(text) {
-		t := &Tree{Text: text, Root: (&jsonReader{text: text}).value(), isJSON: true}
+		t := &Tree{Text: text, isJSON: true}
+		t.Root = (&jsonReader{text: text, arena: &t.arena}).value()
 		return t, t.Inspect()
 	}
-	if root := parseSubset(text); root != nil {
-		return &Tree{Text: text, Root: root}, nil
+	if t := parseSubset(text); t != nil {
+		return t, nil
 	}
 	root, err := parseYAML(text)
 	if err != nil {

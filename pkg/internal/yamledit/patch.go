@@ -1,10 +1,13 @@
 package yamledit
 
 import (
+	"iter"
 	"slices"
 
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 )
+
+const fewChildren = 8
 
 // patch is the edits of a text as a tree, so that each map is spliced once for all of them.
 type patch struct {
@@ -17,30 +20,77 @@ type patch struct {
 	inserted                []*Node
 	prunable, dropsComments bool
 	children                []*patch
-	index                   keyIndex[Step]
+	// byStep finds a child where there are too many to search.
+	byStep map[Step]*patch
 }
 
-func newPatch(root *Node, edits []Edit) *patch {
-	p, prunes := &patch{}, false
+// newPatch reports false for an edit of a value that is not there, which must not pass unnoticed.
+func newPatch(root *Node, edits []Edit) (*patch, bool) {
+	p, prunes, needsTargets := &patch{}, false, false
 	for _, edit := range edits {
 		p.add(edit)
 		prunes = prunes || edit.Prune > 0
+		needsTargets = needsTargets || edit.Op == Replace || edit.Op == Insert || edit.Op == RemoveElement
+	}
+	if needsTargets && !p.hasTargets(root) {
+		return nil, false
 	}
 	if prunes {
 		p.prune(root)
 	}
-	return p
+	return p, true
+}
+
+// targets yields each child of p with its value in n, or nil.
+func (p *patch) targets(n *Node) iter.Seq2[*patch, *Node] {
+	return func(yield func(*patch, *Node) bool) {
+		values := map[*patch]*Node{}
+		for i, item := range Items(n) {
+			if child := p.find(Element(i)); child != nil {
+				values[child] = item
+			}
+		}
+		for _, entry := range Entries(n) {
+			if child := p.find(Step{Key: entry.Key.Value}); child != nil {
+				values[child] = entry.Value
+			}
+		}
+		for _, child := range p.children {
+			if !yield(child, values[child]) {
+				return
+			}
+		}
+	}
+}
+
+func (p *patch) hasTargets(n *Node) bool {
+	for child, value := range p.targets(n) {
+		isMissing := value == nil && (child.op == Replace || child.op == Remove && child.step.IsElement)
+		hasNoList := len(child.inserted) > 0 && (!child.step.IsElement || !IsList(n) && !IsNull(n))
+		if isMissing || hasNoList || !child.hasTargets(value) {
+			return false
+		}
+	}
+	return true
 }
 
 func (p *patch) child(step Step) *patch {
 	if step.IsElement {
 		step = Element(int(step.Index))
 	}
-	at, known := p.index.add(step)
-	if !known {
-		p.children = append(p.children, &patch{step: step})
+	if known := p.find(step); known != nil {
+		return known
 	}
-	return p.children[at]
+	p.children = append(p.children, &patch{step: step})
+	if len(p.children) > fewChildren {
+		if p.byStep == nil {
+			p.byStep = map[Step]*patch{}
+		}
+		for _, child := range p.children[len(p.byStep):] {
+			p.byStep[child.step] = child
+		}
+	}
+	return p.children[len(p.children)-1]
 }
 
 func (p *patch) add(edit Edit) {
@@ -71,14 +121,10 @@ func (p *patch) add(edit Edit) {
 
 // prune turns the patch of each prunable map that would end up empty into a removal.
 func (p *patch) prune(n *Node) {
-	if p == nil || len(p.children) == 0 {
-		return
-	}
-	for i, item := range Items(n) {
-		p.find(Element(i)).prune(item)
-	}
-	for _, entry := range Entries(n) {
-		p.find(Step{Key: entry.Key.Value}).prune(entry.Value)
+	for child, value := range p.targets(n) {
+		if len(child.children) > 0 {
+			child.prune(value)
+		}
 	}
 	if p.prunable && !p.step.IsElement && IsMap(n) && len(patched(n, p).Content) == 0 {
 		p.op = Remove
@@ -90,8 +136,13 @@ func (p *patch) find(step Step) *patch {
 	if p == nil {
 		return nil
 	}
-	if at, found := p.index.find(step); found {
-		return p.children[at]
+	if p.byStep != nil {
+		return p.byStep[step]
+	}
+	for _, child := range p.children {
+		if child.step == step {
+			return child
+		}
 	}
 	return nil
 }

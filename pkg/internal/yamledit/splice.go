@@ -51,10 +51,11 @@ func (t *Tree) Splices(edits []Edit, options Options) ([]Splice, bool) {
 	if len(edits) == 0 {
 		return nil, true
 	}
-	if t.Root == nil || slices.ContainsFunc(edits, func(e Edit) bool { return !e.hasTarget(t.Root) }) {
+	p, ok := newPatch(t.Root, edits)
+	if !ok || t.Root == nil {
 		return nil, false
 	}
-	p, w := newPatch(t.Root, edits), newWriter(t, options)
+	w := newWriter(t, options)
 	w.sync(t.Root, p, slot{layout: layout{flow: isFlow(t.Root), step: defaultStep}})
 
 	// Splices at one offset stay in the order they were made in, which is innermost first.
@@ -86,7 +87,11 @@ func (t *Tree) Splices(edits []Edit, options Options) ([]Splice, bool) {
 // canBecome reports whether text holds the wanted data, for whatever could read t.
 func (t *Tree) canBecome(text []byte, want *Node) bool {
 	got, err := Parse(text)
-	if err != nil || !Same(got.Root, want) || t.isJSON && !got.isJSON {
+	if err != nil {
+		return false
+	}
+	defer got.Release()
+	if !Same(got.Root, want) || t.isJSON && !got.isJSON {
 		return false
 	}
 	// sigs.k8s.io/yaml has an older parser, which allows tabs in fewer places.

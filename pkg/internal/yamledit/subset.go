@@ -1,7 +1,6 @@
 package yamledit
 
 import (
-	"bytes"
 	"unicode/utf8"
 
 	"sigs.k8s.io/kustomize/kyaml/yaml"
@@ -12,8 +11,6 @@ const (
 	maxSubsetDepth = 100
 	// maxKeySize is below the 1024 characters that YAML allows a key.
 	maxKeySize = 1000
-	// maxSlab is the most nodes that are allocated at once.
-	maxSlab = 200
 )
 
 // subsetParser reads the YAML that nearly all manifests are written in, several times as fast as
@@ -33,25 +30,25 @@ type subsetParser struct {
 	depth           int
 	gaveUp          bool
 
-	linesInAll int
-	slab       []Node
+	arena arena
 	// children is a stack of the nodes of the collections that are open.
 	children []*Node
 }
 
 // parseSubset returns nil for a text that is empty or outside the subset.
-func parseSubset(text []byte) *Node {
+func parseSubset(text []byte) *Tree {
 	if !hasOnlySubsetCharacters(text) {
 		return nil
 	}
-	p := subsetParser{text: text, line: 1, column: 1, linesInAll: bytes.Count(text, []byte("\n")) + 1, children: make([]*Node, 0, 64)}
+	p := subsetParser{text: text, line: 1, column: 1, children: make([]*Node, 0, 64)}
 	p.nextContent()
 	root := p.block()
 	// A collection ends at a line of another indent. One that no collection took up is left over.
 	if p.gaveUp || p.indent >= 0 {
+		p.arena.release()
 		return nil
 	}
-	return root
+	return &Tree{Text: text, Root: root, arena: p.arena}
 }
 
 // hasOnlySubsetCharacters is false for tabs, control characters and line breaks other than LF and CRLF.
@@ -127,12 +124,8 @@ func (p *subsetParser) finishLine() {
 
 // node returns a new node that starts at the current offset.
 func (p *subsetParser) node(kind yaml.Kind, tag string) *Node {
-	if len(p.slab) == 0 {
-		p.slab = make([]Node, min(2*max(p.linesInAll-p.line, 0)+4, maxSlab))
-	}
 	p.column, p.counted = p.column+utf8.RuneCount(p.text[p.counted:p.at]), p.at
-	n := &p.slab[0]
-	p.slab = p.slab[1:]
+	n := p.arena.node()
 	n.Kind, n.Tag, n.Line, n.Column = kind, tag, p.line, p.column
 	return n
 }

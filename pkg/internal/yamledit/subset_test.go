@@ -90,10 +90,11 @@ func FuzzParseTokens(f *testing.F) {
 
 func requireAsTheLibrary(t *testing.T, text []byte) {
 	t.Helper()
-	root := parseSubset(text)
-	if root == nil {
+	fast := parseSubset(text)
+	if fast == nil {
 		return
 	}
+	defer fast.Release()
 	library, err := parseYAML(text)
 	if err == nil {
 		err = (&Tree{Text: text, Root: library}).Inspect()
@@ -101,7 +102,7 @@ func requireAsTheLibrary(t *testing.T, text []byte) {
 	if err != nil || library == nil {
 		t.Fatalf("%q is accepted, and the library says: %v", text, err)
 	}
-	if got, want := outline(root), outline(library); !slices.Equal(got, want) {
+	if got, want := outline(fast.Root), outline(library); !slices.Equal(got, want) {
 		t.Fatalf("%q gives\n%s\nwant\n%s", text, strings.Join(got, "\n"), strings.Join(want, "\n"))
 	}
 }

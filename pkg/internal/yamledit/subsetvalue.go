@@ -52,9 +52,19 @@ func (p *subsetParser) plain(inFlow bool) *Node {
 		n.Column == 1 && (text[0] == '-' || text[0] == '.') {
 		p.giveUp()
 	}
-	n.Value = string(text)
-	n.Tag = n.ShortTag()
+	setPlain(n, string(text))
 	return n
+}
+
+// setPlain spares most strings the library's search for a type, which is slow.
+func setPlain(n *Node, value string) {
+	n.Value, n.Tag = value, ""
+	// Of what starts with a letter only true, false and null have another type.
+	if len(value) > len("false") && value[0] >= 'A' && value[0] <= 'z' {
+		n.Tag = yaml.NodeTagString
+		return
+	}
+	n.Tag = n.ShortTag()
 }
 
 // plainText reads what a plain scalar has on this line, and stops before the spaces after it.
@@ -100,8 +110,7 @@ func (p *subsetParser) continuePlain(n *Node, indent int) {
 		more = append(append(more, ' '), p.plainText(false)...)
 	}
 	if more != nil {
-		n.Value, n.Tag = n.Value+string(more), ""
-		n.Tag = n.ShortTag()
+		setPlain(n, n.Value+string(more))
 	}
 }
 

@@ -119,7 +119,8 @@ func (w *writer) discard(n *Node) {
 }
 
 func (w *writer) syncMap(n *Node, p *patch, at slot) {
-	winner, inherited := winners(n, p)
+	winner := map[*patch]int{}
+	inherited := winners(n, p, winner)
 	change := planMap(n, p, winner)
 	braceless := isFlow(n) && p != nil && !w.hasBrackets(n)
 	if braceless || change.kept == 0 && (isFlow(n) || len(change.added) == 0) {
