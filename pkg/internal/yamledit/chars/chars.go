@@ -3,8 +3,10 @@ package chars
 
 import "bytes"
 
+// IsBlank reports whether c is a space or a tab.
 func IsBlank(c byte) bool { return c == ' ' || c == '\t' }
 
+// IsSpace reports whether c is a blank, CR or LF.
 func IsSpace(c byte) bool { return IsBlank(c) || c == '\n' || c == '\r' }
 
 // BreakWidth returns the size of the line break at an offset, or 0. The parser also counts
@@ -30,6 +32,7 @@ func BreakWidth(text []byte, at int) int {
 	return 0
 }
 
+// SkipBlanks returns the first offset from at that holds no blank.
 func SkipBlanks(text []byte, at int) int {
 	for at < len(text) && IsBlank(text[at]) {
 		at++
@@ -37,6 +40,7 @@ func SkipBlanks(text []byte, at int) int {
 	return at
 }
 
+// SkipBlanksBack returns the start of the blanks that end at an offset.
 func SkipBlanksBack(text []byte, at int) int {
 	for at > 0 && IsBlank(text[at-1]) {
 		at--
@@ -44,6 +48,7 @@ func SkipBlanksBack(text []byte, at int) int {
 	return at
 }
 
+// SkipSpace moves past blanks and line breaks.
 func SkipSpace(text []byte, at int) int {
 	for at = SkipBlanks(text, at); at < len(text) && BreakWidth(text, at) > 0; {
 		at = SkipBlanks(text, at+BreakWidth(text, at))
@@ -51,6 +56,7 @@ func SkipSpace(text []byte, at int) int {
 	return at
 }
 
+// SkipSpaceAndComments moves to the next token.
 func SkipSpaceAndComments(text []byte, at int) int {
 	for at = SkipSpace(text, at); at < len(text) && text[at] == '#'; {
 		at = SkipSpace(text, NextLine(text, at))
@@ -85,11 +91,13 @@ func EndsLine(text []byte, at int) bool {
 	return at == len(text) || text[at] == '#' || BreakWidth(text, at) > 0
 }
 
+// IsLineStart reports whether at is 0 or follows a line break.
 func IsLineStart(text []byte, at int) bool {
 	return at == 0 || text[at-1] == '\n' || text[at-1] == '\r' ||
 		at >= 2 && BreakWidth(text, at-2) == 2 || at >= 3 && BreakWidth(text, at-3) == 3
 }
 
+// LineStart returns the start of the line that holds at.
 func LineStart(text []byte, at int) int {
 	for !IsLineStart(text, at) {
 		at--
