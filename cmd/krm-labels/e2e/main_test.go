@@ -14,6 +14,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	kubeyaml "k8s.io/apimachinery/pkg/util/yaml"
+
+	"github.com/krm-labels/krm-labels/cmd/internal/testcluster"
 )
 
 // root is the checkout, and scratch a folder for what all tests share.
@@ -35,8 +37,7 @@ func runAll(m *testing.M) (code int, err error) {
 	if scratch, err = os.MkdirTemp("", "krm-labels-e2e-"); err != nil {
 		return 0, err
 	}
-	defer func() { err = errors.Join(err, os.RemoveAll(scratch)) }()
-	defer stopServers()
+	defer func() { err = errors.Join(err, testcluster.Stop(), os.RemoveAll(scratch)) }()
 	bin := filepath.Join(scratch, "bin")
 	build := exec.Command("go", "build", "-trimpath", "-o", bin+"/", "..")
 	build.Env = append(os.Environ(), "CGO_ENABLED=0")
@@ -49,23 +50,7 @@ func runAll(m *testing.M) (code int, err error) {
 	return m.Run(), nil
 }
 
-// lacking skips a test, or in CI fails it.
-func lacking(t *testing.T, what string) {
-	t.Helper()
-	if os.Getenv("CI") != "" {
-		t.Fatalf("CI lacks %s", what)
-	}
-	t.Skipf("skipped for lack of %s; docs/contributing.md says where to get it", what)
-}
-
-func need(t *testing.T, programs ...string) {
-	t.Helper()
-	for _, program := range programs {
-		if _, err := exec.LookPath(program); err != nil {
-			lacking(t, program)
-		}
-	}
-}
+var lacking, need = testcluster.Lacking, testcluster.Need
 
 type outcome struct {
 	stdout, stderr string
