@@ -1,0 +1,83 @@
+package folder
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/go-git/go-git/v5/plumbing/format/gitignore"
+)
+
+const ignoreFile = ".krmignore"
+
+// Ignore says which paths a walk leaves out, besides those that a .krmignore names.
+type Ignore struct {
+	// Patterns are in gitignore's syntax, from the root of the walk. They win over any .krmignore.
+	Patterns []string
+	// WorkTree maps a folder to the one whose .krmignore governs it. That is another for the
+	// copy of a revision, which must leave out the same files as the input that it is compared with.
+	WorkTree func(dir string) string
+}
+
+// rules are the patterns in force in one folder.
+type rules struct {
+	workTree             func(string) string
+	fromFiles, fromFlags []gitignore.Pattern
+}
+
+// at returns the rules that root inherits from the folders above it in its repository.
+func (i Ignore) at(root string) (rules, error) {
+	r := rules{workTree: i.WorkTree}
+	for _, pattern := range i.Patterns {
+		if below, ok := strings.CutPrefix(pattern, "./"); ok {
+			pattern = "/" + below
+		}
+		r.fromFlags = append(r.fromFlags, parsePattern(pattern, root))
+	}
+	above := slices.Collect(Ancestors(root))
+	top := slices.Index(above, RepositoryRoot(root))
+	for ; top > 0; top-- {
+		var err error
+		if r, err = r.within(above[top]); err != nil {
+			return r, err
+		}
+	}
+	// A folder that is named outright is read, so drop what would leave out all of it.
+	r.fromFiles = slices.DeleteFunc(r.fromFiles, func(p gitignore.Pattern) bool { return p.Match(steps(root), true) != gitignore.NoMatch })
+	return r, nil
+}
+
+// within adds the .krmignore of dir.
+func (r rules) within(dir string) (rules, error) {
+	data, err := os.ReadFile(filepath.Join(r.workTree(dir), ignoreFile))
+	if errors.Is(err, fs.ErrNotExist) {
+		return r, nil
+	}
+	r.fromFiles = slices.Clip(r.fromFiles)
+	for line := range strings.Lines(string(asUTF8(data))) {
+		if line = strings.TrimRight(line, "\r\n"); strings.TrimSpace(line) != "" && line[0] != '#' {
+			r.fromFiles = append(r.fromFiles, parsePattern(line, dir))
+		}
+	}
+	return r, err
+}
+
+// parsePattern respells two forms that the library reads otherwise than git: "dir/**" is what
+// is in dir and not dir itself, and "[!a]" negates a class.
+func parsePattern(pattern, dir string) gitignore.Pattern {
+	if strings.HasSuffix(pattern, "/**") {
+		pattern += "/*"
+	}
+	return gitignore.ParsePattern(strings.ReplaceAll(pattern, "[!", "[^"), steps(dir))
+}
+
+func (r rules) excludes(path string, isDir bool) bool {
+	return gitignore.NewMatcher(slices.Concat(r.fromFiles, r.fromFlags)).Match(steps(path), isDir)
+}
+
+func steps(path string) []string {
+	return strings.FieldsFunc(path, func(r rune) bool { return r == filepath.Separator })
+}

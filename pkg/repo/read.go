@@ -1,0 +1,192 @@
+package repo
+
+import (
+	"cmp"
+	"errors"
+	"io"
+	"io/fs"
+	"math"
+	"os"
+	"path/filepath"
+
+	"github.com/krm-labels/krm-labels/pkg/finding"
+	"github.com/krm-labels/krm-labels/pkg/labels"
+	"github.com/krm-labels/krm-labels/pkg/repo/internal/folder"
+	"github.com/krm-labels/krm-labels/pkg/repo/internal/kustomization"
+)
+
+// ReadOptions govern Read and Build. The zero value reads any amount and excludes nothing.
+type ReadOptions struct {
+	// Stdin is read for the path "-", as a file with no name. If nil, that is a path like any other.
+	Stdin io.Reader
+	// MaxBytes bounds all files together, unless it is 0.
+	MaxBytes int64
+	// Exclude has patterns in gitignore's syntax, which count from each folder given.
+	Exclude []string
+	// KeepGoing makes a file that can't be opened the warning file-skipped.
+	KeepGoing bool
+}
+
+// Input is what was read. Patches and Findings are for the fields of labels.Inputs.
+type Input struct {
+	// Files has each file once. One that was reached by a link is named as its target.
+	Files []labels.File
+	// Patches names those of Files that a kustomization uses as patches.
+	Patches []string
+	// Findings has the warnings of KeepGoing.
+	Findings []finding.Finding
+	// PassedOver lists what was not taken for manifests.
+	PassedOver []PassedOver
+
+	locate func(finding.Finding) finding.Finding
+}
+
+// PassedOver is a file or folder that was left out on purpose.
+type PassedOver struct {
+	Path string
+	// Reason is a clause, such as "it is hidden".
+	Reason string
+	// IsNew says that the path was asked for at a revision that lacks it.
+	IsNew bool
+}
+
+// Read returns the files given, whatever their names, and the manifests below the folders given.
+// docs/repositories.md says what it passes over.
+//
+// If files can't be opened, the error names each of them, and the Input comes back too with the others.
+func Read(paths []string, options ReadOptions) (*Input, error) { return newReader(options).read(paths) }
+
+type reader struct {
+	ReadOptions
+	Input
+	left int64
+	// name spells paths for the user, and workTree is as in folder.Ignore. They matter at a revision.
+	name, workTree func(string) string
+}
+
+func newReader(options ReadOptions) *reader {
+	same := func(path string) string { return path }
+	return &reader{ReadOptions: options, left: cmp.Or(options.MaxBytes, math.MaxInt64), name: same, workTree: same}
+}
+
+func (r *reader) read(paths []string) (*Input, error) {
+	entries, given := r.list(paths)
+	isGiven := map[string]bool{}
+	for _, path := range given {
+		isGiven[path] = true
+	}
+	uses, seen := kustomization.Uses(given), map[string]bool{}
+	var unreadable []error
+	for _, e := range entries {
+		if e.Reason == "" && e.Err == nil {
+			id := cmp.Or(e.RealPath, e.Path)
+			if seen[id] {
+				continue
+			}
+			seen[id] = true
+			e.Reason, e.Err = r.take(e, uses[e.RealPath], e.RealPath == "" || isGiven[e.RealPath])
+		}
+		switch {
+		case errors.Is(e.Err, ErrTooLarge):
+			return nil, e.Err
+		case e.Err != nil && r.KeepGoing:
+			skipped := r.unreadable(e)
+			skipped.Code, skipped.Severity = finding.FileSkipped, finding.SeverityWarning
+			r.Findings = append(r.Findings, skipped)
+		case e.Err != nil:
+			unreadable = append(unreadable, finding.NewError(r.unreadable(e)))
+		case e.Reason != "" && !isGiven[e.RealPath]:
+			r.PassedOver = append(r.PassedOver, PassedOver{Path: r.name(e.Path), Reason: e.Reason})
+		}
+	}
+	return &r.Input, errors.Join(unreadable...)
+}
+
+// list returns the entries of the paths, and the real paths of those that have one, which a pipe does not.
+func (r *reader) list(paths []string) (entries []folder.Entry, given []string) {
+	for _, path := range paths {
+		e := folder.Entry{Path: path}
+		if r.isStdin(path) {
+			entries = append(entries, e)
+			continue
+		}
+		info, err := os.Stat(path)
+		if err == nil && (info.IsDir() || info.Mode().IsRegular()) {
+			// A descriptor such as /dev/stdin may stand for a file that has no name any more.
+			if e.RealPath, _ = folder.RealPath(path); e.RealPath != "" {
+				given = append(given, e.RealPath)
+			}
+		}
+		if e.Err = err; err == nil && info.IsDir() {
+			entries = append(entries, folder.Walk(path, folder.Ignore{Patterns: r.Exclude, WorkTree: r.workTree})...)
+		} else {
+			entries = append(entries, e)
+		}
+	}
+	return entries, given
+}
+
+func (r *reader) isStdin(path string) bool { return path == "-" && r.Stdin != nil }
+
+// take reads a file, or returns the reason to pass it over. One that is named outright has none.
+func (r *reader) take(e folder.Entry, use kustomization.Use, isNamed bool) (reason string, err error) {
+	switch {
+	case isNamed:
+	case use == kustomization.Data:
+		return "a kustomization generates a ConfigMap or Secret from it", nil
+	case use == kustomization.Config:
+		return "a kustomization uses it as the config of a plugin", nil
+	}
+	var file labels.File
+	if r.isStdin(e.Path) {
+		file.Data, err = readAll(r.Stdin, r.left)
+	} else {
+		file.Name = r.name(nameOf(e))
+		file.Data, err = readFile(e.Path, r.left)
+	}
+	if err != nil {
+		return "", err
+	}
+	if !isNamed {
+		if tool := folder.ToolOf(file.Data); tool != "" {
+			return "it is a config of " + tool, nil
+		}
+	}
+	r.left -= int64(len(file.Data))
+	r.Files = append(r.Files, file)
+	if use == kustomization.Patch {
+		r.Patches = append(r.Patches, file.Name)
+	}
+	return "", nil
+}
+
+func (r *reader) unreadable(e folder.Entry) finding.Finding {
+	f := finding.Finding{File: r.name(e.Path), Message: "can't be read: " + e.Err.Error()}
+	if failure, ok := errors.AsType[*fs.PathError](e.Err); ok && !r.isStdin(e.Path) {
+		f.File, f.Message = r.name(failure.Path), "can't be read: "+failure.Err.Error()
+	}
+	return finding.Escaped(f)
+}
+
+// nameOf gives a link the name of its target, since patch and git apply refuse to follow one.
+func nameOf(e folder.Entry) string {
+	if e.RealPath == "" {
+		return e.Path
+	}
+	target := spelledLike(e.Path, e.RealPath)
+	info, err := os.Lstat(e.Path)
+	if err == nil && info.Mode()&fs.ModeSymlink != 0 || filepath.IsLocal(target) && target != filepath.Clean(e.Path) {
+		return target
+	}
+	return e.Path
+}
+
+// spelledLike makes a real path relative to the working folder, if that is how the user gave the other.
+func spelledLike(given, realPath string) string {
+	dir, err := folder.RealPath(".")
+	if err != nil || filepath.IsAbs(given) {
+		return realPath
+	}
+	relative, _ := filepath.Rel(dir, realPath)
+	return cmp.Or(relative, realPath)
+}
