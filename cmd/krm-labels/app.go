@@ -10,7 +10,7 @@ type app struct{ *cli.App }
 
 func run(args []string, streams cli.Streams) int {
 	a := &app{cli.New(streams, version)}
-	root := a.labelCommand()
+	root := a.withBaseline(false, a.labelCommand)
 	root.AddCommand(a.checkCommand(), a.pinCommand(), a.migrateCommand(), a.embeddedKustomizeCommand())
 	return a.Run(root, args)
 }

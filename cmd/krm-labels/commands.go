@@ -3,7 +3,7 @@ package main
 import "github.com/spf13/cobra"
 
 func (a *app) checkCommand() *cobra.Command {
-	cmd := a.CheckCommand(a.baselineSource())
+	cmd := a.withBaseline(false, a.CheckCommand)
 	cmd.Long = `check reports the findings that hold in manifests from any source. With --baseline it
 also says which differences in labels, selectors and template annotations the API server
 will refuse as an update. It needs no cluster, and judges label places only.`
@@ -17,7 +17,7 @@ will refuse as an update. It needs no cluster, and judges label places only.`
 }
 
 func (a *app) pinCommand() *cobra.Command {
-	cmd := a.PinCommand(a.baselineSource())
+	cmd := a.withBaseline(true, a.PinCommand)
 	cmd.Long = `pin gives the new manifests with their immutable label places as in the baseline: claim
 templates, selectors, a Job's template. Pods still get the new labels, except those that a
 pinned selector needs. It checks its own output, and fails if labels alone can't cure a refusal.`

@@ -99,7 +99,7 @@ func (r *argumentRule) parse(cmd *cobra.Command, args []string) (rules []labels.
 	return []labels.Rule{r.rule}, nil
 }
 
-func (a *app) labelCommand() *cobra.Command {
+func (a *app) labelCommand(source cli.Source) *cobra.Command {
 	arguments := newArgumentRule()
 	var dest cli.Destination
 	cmd := &cobra.Command{
@@ -115,7 +115,7 @@ func (a *app) labelCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.label(cmd, rules, dest)
+			return a.label(cmd, source, rules, dest)
 		},
 	}
 	cmd.Flags().AddFlagSet(arguments.flags)
@@ -125,11 +125,12 @@ func (a *app) labelCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) label(cmd *cobra.Command, fromArguments []labels.Rule, dest cli.Destination) error {
-	return a.Transform(cmd.Context(), a.baselineSource(), dest, func(in *cli.Input) (*cli.Edited, error) {
+func (a *app) label(cmd *cobra.Command, source cli.Source, fromArguments []labels.Rule, dest cli.Destination) error {
+	return a.Transform(cmd.Context(), source, dest, func(in *cli.Input) (*cli.Edited, error) {
 		config, files := in.Config, in.Files
 		if !in.FromRunner && !cmd.Flag("config").Changed && len(fromArguments) == 0 {
-			return nil, cmp.Or(unreadable(files), cli.Usagef("nothing to do: give key=value arguments or --config, or a ResourceList on stdin. See `krm-labels --help`"))
+			// A ResourceList that does not parse was not taken for one.
+			return nil, cmp.Or(cli.Unparsable(files), cli.Usagef("nothing to do: give key=value arguments or --config, or a ResourceList on stdin. See `krm-labels --help`"))
 		}
 		argumentsField := fmt.Sprintf("labels[%d].", len(config.Labels))
 		config.Labels = slices.Concat(config.Labels, fromArguments)
@@ -143,12 +144,4 @@ func (a *app) label(cmd *cobra.Command, fromArguments []labels.Rule, dest cli.De
 		}
 		return &cli.Edited{Result: result, Patches: func() []byte { return nil }}, err
 	})
-}
-
-// unreadable returns why the files don't parse, which may be why they were not taken for a ResourceList.
-func unreadable(files []labels.File) error {
-	if report, err := labels.Check(labels.Config{}, nil, files, labels.Options{}); report.Objects == 0 {
-		return err
-	}
-	return nil
 }

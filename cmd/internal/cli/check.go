@@ -31,7 +31,7 @@ func (a *App) CheckCommand(source Source) *cobra.Command {
 }
 
 func (a *App) check(ctx context.Context, source Source, format string) error {
-	in, err := a.readManifests(ctx)
+	in, err := a.readManifests()
 	if err != nil {
 		return err
 	}
@@ -50,6 +50,7 @@ func (a *App) check(ctx context.Context, source Source, format string) error {
 	stop := a.Progress("Checking")
 	checked, err := labels.Check(in.Config, in.Baseline, in.Files, in.Options)
 	stop()
+	a.locate(in, checked.Findings, err)
 	if checked.Objects == 0 {
 		// A check that passes on an error page or a wrong folder would be worse than none.
 		return cmp.Or(err, errors.New("the input holds no object that reaches a cluster, so nothing was checked"))

@@ -2,156 +2,145 @@ package cli
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/krm-labels/krm-labels/pkg/labels"
+	"github.com/krm-labels/krm-labels/pkg/repo"
 )
 
-const stdinName = "-"
+// StdinName stands for stdin among paths.
+const StdinName = "-"
 
-// reader reads one input, which may be many files, within the size limit.
-type reader struct {
-	stdin       io.Reader
-	limit, left byteSize
-	// seen has the real paths read so far, so that a file named twice or linked to counts once.
-	seen  map[string]bool
-	files []labels.File
+// ReadsStdin reports whether the manifests come from stdin, which then can't answer a question.
+func (a *App) ReadsStdin() bool {
+	return len(a.files)+len(a.kustomizations) == 0 || slices.Contains(a.files, StdinName)
 }
 
-func (a *App) newReader() *reader {
-	return &reader{stdin: a.In, limit: a.maxInput, left: a.maxInput, seen: map[string]bool{}}
+func (a *App) readOptions(keepGoing bool) repo.ReadOptions {
+	return repo.ReadOptions{Stdin: a.In, MaxBytes: int64(a.maxInput), Exclude: a.exclude, KeepGoing: keepGoing}
+}
+
+// readSource reads -k, -f or stdin.
+func (a *App) readSource() (*repo.Input, error) {
+	switch {
+	case len(a.kustomizations) > 1, len(a.kustomizations) == 1 && len(a.files) > 0:
+		return nil, Usagef("give -k once, and not with -f: a kustomization is the whole input")
+	case len(a.kustomizations) == 1:
+		if err := a.checkPaths(a.kustomizations); err != nil {
+			return nil, err
+		}
+		defer a.startBuild("Building")()
+		built, err := repo.Build(a.kustomizations[0], a.readOptions(false))
+		return built, a.explained(err)
+	}
+	paths := a.files
+	if len(paths) == 0 {
+		paths = []string{StdinName}
+	}
+	source, err := a.readPaths(paths, a.keepGoing)
+	switch {
+	case err != nil || slices.ContainsFunc(source.Files, hasText) || len(source.Findings) > 0:
+		return source, err
+	case paths[0] == StdinName:
+		// An input that is empty is most often a failed command before the pipe.
+		return nil, errors.New("stdin is empty. Check the command before the pipe; `docker run` needs -i")
+	case len(source.PassedOver) > 0:
+		return nil, fmt.Errorf("%s holds no .yaml, .yml or .json file to read. --verbose lists what was passed over", strings.Join(paths, ", "))
+	}
+	return nil, fmt.Errorf("%s is empty, or holds no .yaml, .yml or .json file that is not", strings.Join(paths, ", "))
+}
+
+func hasText(f labels.File) bool { return len(bytes.Trim(f.Data, " \t\r\n\x00\uFEFF\xFF\xFE")) > 0 }
+
+// checkPaths takes a path that is not there for bad usage, also under --keep-going.
+func (a *App) checkPaths(paths []string) error {
+	var errs []error
+	for _, path := range paths {
+		if _, err := os.Stat(path); path != StdinName && err != nil {
+			errs = append(errs, usageError{err})
+		} else if path == StdinName && IsTerminal(a.In) {
+			errs = append(errs, Usagef("stdin is a terminal. Pipe manifests in or give them with -f; see --help"))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func (a *App) readPaths(paths []string, keepGoing bool) (*repo.Input, error) {
+	if err := a.checkPaths(paths); err != nil {
+		return nil, err
+	}
+	stop := func() {}
+	if !slices.Contains(paths, StdinName) {
+		// The command before a pipe may be using the terminal.
+		stop = a.Progress("Reading")
+	}
+	source, err := repo.Read(paths, a.readOptions(keepGoing))
+	stop()
+	if source == nil {
+		return nil, a.explained(err)
+	}
+	if a.verbose {
+		for _, p := range source.PassedOver {
+			a.Say(fmt.Sprintf("passed over %s: %s", p.Path, p.Reason))
+		}
+	}
+	if err != nil {
+		// One run names every bad file, those that don't parse too.
+		return nil, errors.Join(err, Unparsable(source.Files))
+	}
+	return source, nil
+}
+
+// Unparsable returns why the files don't parse, or nil if they do.
+func Unparsable(files []labels.File) error {
+	if checked, err := labels.Check(labels.Config{}, nil, files, labels.Options{}); checked.Objects == 0 {
+		return err
+	}
+	return nil
+}
+
+// explained says what an error of pkg/repo means on the command line.
+func (a *App) explained(err error) error {
+	switch {
+	case errors.Is(err, repo.ErrTooLarge):
+		return fmt.Errorf("%w of %s. Raise it with --max-input", err, &a.maxInput)
+	case errors.Is(err, repo.ErrNoRevision):
+		return usageError{err}
+	}
+	return err
+}
+
+// startBuild shows progress, and until stop mutes os.Stderr, where the kustomize library repeats
+// its notes on deprecated fields for each build. a.Err is not affected.
+func (a *App) startBuild(activity string) (stop func()) {
+	stopProgress, stderr := a.Progress(activity), os.Stderr
+	os.Stderr = nil // A write to a nil file fails, which the library ignores.
+	return func() {
+		os.Stderr = stderr
+		stopProgress()
+	}
 }
 
 func (a *App) parseConfigFile() (labels.Config, error) {
 	if a.configFile == "" {
 		return labels.Config{}, nil
 	}
-	r := a.newReader()
-	if err := r.readFile(a.configFile); err != nil {
+	file, err := os.Open(a.configFile)
+	if err != nil {
 		return labels.Config{}, Usagef("--config: %w", err)
 	}
-	return labels.ParseConfig(r.files[0])
-}
-
-func (a *App) readsStdin() bool { return len(a.files) == 0 || slices.Contains(a.files, stdinName) }
-
-// readFiles reads -f, or stdin. An input that is empty is most often a failed command before the pipe.
-func (a *App) readFiles() ([]labels.File, error) {
-	paths := a.files
-	if len(paths) == 0 {
-		paths = []string{stdinName}
+	data, err := io.ReadAll(io.LimitReader(file, int64(a.maxInput)+1))
+	if len(data) > int(a.maxInput) {
+		err = a.explained(repo.ErrTooLarge)
 	}
-	files, err := a.ReadPaths(paths)
-	filled := func(f labels.File) bool { return len(bytes.Trim(f.Data, " \t\r\n\x00\uFEFF\xFF\xFE")) > 0 }
-	switch {
-	case err != nil || slices.ContainsFunc(files, filled):
-		return files, err
-	case paths[0] == stdinName:
-		return nil, errors.New("stdin is empty. Check the command before the pipe; `docker run` needs -i")
+	if err = cmp.Or(err, file.Close()); err != nil {
+		return labels.Config{}, Usagef("--config: %w", err)
 	}
-	return nil, fmt.Errorf("%s is empty, or holds no .yaml, .yml or .json file that is not", strings.Join(paths, ", "))
-}
-
-func (a *App) ReadPaths(paths []string) ([]labels.File, error) {
-	r := a.newReader()
-	for _, path := range paths {
-		if err := r.readPath(path); err != nil {
-			return nil, err
-		}
-	}
-	return r.files, nil
-}
-
-func (r *reader) readPath(path string) error {
-	if path == stdinName {
-		if IsTerminal(r.stdin) {
-			return Usagef("stdin is a terminal. Pipe manifests in or give them with -f; see `krm-labels --help`")
-		}
-		return r.read("", r.stdin)
-	}
-	info, err := os.Stat(path)
-	if err != nil {
-		return usageError{err}
-	}
-	if !info.IsDir() {
-		return r.readFile(path)
-	}
-	// With the separator, a root that is a link to a folder is followed. Links to folders below it are not.
-	root := path + string(filepath.Separator)
-	return filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
-		switch {
-		case err != nil:
-			return err
-		case entry.IsDir() && path != root && strings.HasPrefix(entry.Name(), "."):
-			return filepath.SkipDir
-		case !slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(path))):
-			return nil
-		}
-		if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-			return err
-		}
-		return r.readFile(path)
-	})
-}
-
-func (r *reader) readFile(path string) error {
-	if target, err := realPath(path); err == nil {
-		if r.seen[target] {
-			return nil
-		}
-		r.seen[target] = true
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(r.read(path, file), file.Close())
-}
-
-func realPath(path string) (string, error) {
-	path, err := filepath.EvalSymlinks(path)
-	if err != nil {
-		return "", err
-	}
-	return filepath.Abs(path)
-}
-
-// read gathers chunks, so that refusing an endless stream takes no more memory than the limit.
-func (r *reader) read(name string, from io.Reader) error {
-	tooLarge := fmt.Errorf("the input is larger than the limit of %s. Raise it with --max-input", &r.limit)
-	size := int64(64 << 10)
-	if file, ok := from.(*os.File); ok {
-		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
-			if size = info.Size() + 1; info.Size() > int64(r.left) {
-				return tooLarge
-			}
-		}
-	}
-	var chunks [][]byte
-	for ; ; size = min(2*size, 4<<20) {
-		chunk := make([]byte, size)
-		count, err := io.ReadFull(from, chunk)
-		if r.left -= byteSize(count); r.left < 0 {
-			return tooLarge
-		}
-		chunks = append(chunks, chunk[:count])
-		if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-			break
-		} else if err != nil {
-			return err
-		}
-	}
-	data := chunks[0]
-	if len(chunks) > 1 {
-		data = slices.Concat(chunks...)
-	}
-	r.files = append(r.files, labels.File{Name: name, Data: data})
-	return nil
+	return labels.ParseConfig(labels.File{Name: a.configFile, Data: data})
 }

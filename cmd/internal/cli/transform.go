@@ -3,6 +3,8 @@ package cli
 import (
 	"cmp"
 	"context"
+	"os/signal"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -43,10 +45,16 @@ func (a *App) Transform(ctx context.Context, source Source, dest Destination, jo
 	switch {
 	case dest.inPlace && dest.diff, dest.patches() && (dest.inPlace || dest.diff):
 		return Usagef("give only one of --in-place, --diff and --format patches")
-	case dest.inPlace && a.readsStdin():
+	case dest.inPlace && len(a.kustomizations) > 0:
+		return Usagef("--in-place can't write a build back. Give the sources with -f, or use --format patches")
+	case dest.inPlace && a.ReadsStdin():
 		return Usagef("--in-place needs files. Give them with -f")
+	case dest.inPlace:
+		if err := a.prepareWrite(ctx); err != nil {
+			return err
+		}
 	}
-	in, err := a.readManifests(ctx)
+	in, err := a.readManifests()
 	if err != nil {
 		return err
 	}
@@ -71,8 +79,10 @@ func (a *App) Transform(ctx context.Context, source Source, dest Destination, jo
 	edited, err := job(in)
 	stop()
 	if err != nil {
+		a.locate(in, nil, err)
 		return err
 	}
+	a.locate(in, edited.Findings, nil)
 	a.PrintFindings(edited.Findings)
 	if edited.Summary != "" {
 		a.Say(edited.Summary)
@@ -114,6 +124,20 @@ func (a *App) serve(ctx context.Context, in *Input, source Source, work func() (
 	return true, cmp.Or(a.Print(reply.Stdout), quietly(reply.Err))
 }
 
+// prepareWrite completes a write that was killed, so that the files are read in one state.
+func (a *App) prepareWrite(ctx context.Context) error {
+	// A closed pipe, as after `| head`, must not end the run between its findings and its write.
+	signal.Ignore(syscall.SIGPIPE)
+	if err := a.checkPaths(a.files); err != nil {
+		return err
+	}
+	notes, err := repo.FinishWrite(ctx, a.files)
+	for _, note := range notes {
+		a.Say("note: " + note)
+	}
+	return err
+}
+
 func (a *App) writeInPlace(ctx context.Context, result *labels.Result, files []labels.File) error {
 	var changes []repo.Change
 	for i, file := range files {
@@ -121,7 +145,10 @@ func (a *App) writeInPlace(ctx context.Context, result *labels.Result, files []l
 			changes = append(changes, repo.Change{Path: file.Name, Old: file.Data, New: result.File(i)})
 		}
 	}
-	if err := repo.Write(ctx, changes); err != nil {
+	stop := a.Progress("Writing " + Count(len(changes), "file"))
+	err := repo.Write(ctx, changes)
+	stop()
+	if err != nil {
 		return err
 	}
 	if a.verbose {

@@ -1,0 +1,75 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/krm-labels/krm-labels/pkg/finding"
+	"github.com/krm-labels/krm-labels/pkg/labels"
+	"github.com/krm-labels/krm-labels/pkg/repo"
+)
+
+// ReadBaseline reads files and folders as a baseline. --keep-going does not cover them.
+func (a *App) ReadBaseline(paths []string) (*Live, error) {
+	source, err := a.readPaths(paths, false)
+	if err != nil {
+		return nil, err
+	}
+	live := &Live{Files: withoutPatches(source)}
+	for i, f := range live.Files {
+		if f.Name == "" {
+			live.Files[i].Name = "the baseline"
+		}
+	}
+	return live, nil
+}
+
+// ReadRevision reads the same -f or -k at a git revision, as a baseline.
+func (a *App) ReadRevision(ctx context.Context, ref string) (*Live, error) {
+	var source *repo.Input
+	var err error
+	stop := a.startBuild("Reading the baseline")
+	if len(a.kustomizations) > 0 {
+		source, err = repo.BuildAt(ctx, ref, a.kustomizations[0], a.readOptions(a.keepGoing))
+	} else {
+		source, err = repo.ReadAt(ctx, ref, a.files, a.readOptions(a.keepGoing))
+	}
+	stop()
+	if err != nil {
+		return nil, a.explained(err)
+	}
+	for _, p := range source.PassedOver {
+		if p.IsNew {
+			a.Say(fmt.Sprintf("note: %s is new since %s, so its objects are judged as a first install", p.Path, ref))
+		}
+	}
+	live := &Live{Files: withoutPatches(source), Findings: source.Findings}
+	if a.keepGoing {
+		live.skipUnparsable()
+	}
+	return live, nil
+}
+
+// withoutPatches leaves out what was never applied as an object.
+func withoutPatches(source *repo.Input) []labels.File {
+	isPatch := map[string]bool{}
+	for _, name := range source.Patches {
+		isPatch[name] = true
+	}
+	return slices.DeleteFunc(source.Files, func(f labels.File) bool { return isPatch[f.Name] })
+}
+
+// skipUnparsable lets --keep-going cover a revision, which has the same stray files as the work
+// tree. The engine refuses any bad file of a baseline.
+func (live *Live) skipUnparsable() {
+	live.Files = slices.DeleteFunc(live.Files, func(file labels.File) bool {
+		err := Unparsable([]labels.File{file})
+		if err != nil {
+			skipped := finding.Of(err)[0]
+			skipped.Code, skipped.Severity = finding.FileSkipped, finding.SeverityWarning
+			live.Findings = append(live.Findings, skipped)
+		}
+		return err != nil
+	})
+}
