@@ -5,9 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
 	"strings"
-	"syscall"
 
 	"github.com/aymanbagabas/go-udiff"
 	"github.com/spf13/cobra"
@@ -21,77 +19,122 @@ import (
 
 func (a *app) migrateCommand() *cobra.Command {
 	var write bool
-	var image string
+	var options repo.MigrateOptions
 	cmd := &cobra.Command{
 		Use:   "migrate DIR",
 		Short: "Turn a kustomization's labels into a config that builds the same",
 		Long: `migrate turns the labels: and commonLabels: of a kustomization into a config and a
-transformers: entry. It builds before and after, with the kustomize on PATH or else its own,
-shows any difference, and refuses --write if there is one.
+transformers: entry. The result needs kustomize's plugins, so kubectl apply -k and Flux can't
+build it.
 
-The builds run the kustomization's plugins and Helm charts, so use it only on one you trust.`,
+It builds before and after, with the kustomize on PATH or else its own, shows any difference,
+and refuses --write if there is one. The builds run the kustomization's plugins and Helm charts,
+so use it only on one you trust.`,
 		Example: `  # See what would be written, then write it
   krm-labels migrate overlays/prod
-  krm-labels migrate overlays/prod --write`,
+  krm-labels migrate overlays/prod --write
+
+  # A whole tree or nothing, with its Components and LabelTransformers
+  krm-labels migrate --recursive deploy --exclude vendor/ --write`,
 		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) != 1 {
+			switch {
+			case len(args) != 1:
 				return cli.Usagef("migrate takes one folder, the one with the kustomization")
+			case len(options.Exclude) > 0 && !options.Recursive:
+				return cli.Usagef("--exclude needs --recursive")
 			}
 			return nil
 		},
 		ValidArgsFunction: cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs),
-		RunE:              func(cmd *cobra.Command, args []string) error { return a.migrate(cmd.Context(), args[0], image, write) },
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return a.migrate(cmd.Context(), args[0], options, write)
+		},
 	}
-	cmd.Flags().BoolVar(&write, "write", false, "write the config and the kustomization")
-	cmd.Flags().StringVar(&image, "image", "", "run the function as a container from this `IMAGE`, not as a program on PATH")
+	flags := cmd.Flags()
+	flags.BoolVar(&write, "write", false, "write the configs and the kustomizations")
+	flags.BoolVarP(&options.Recursive, "recursive", "R", false, "take every kustomization, Component and LabelTransformer at or below DIR")
+	flags.StringArrayVar(&options.Exclude, "exclude", nil, "leave what this gitignore `PATTERN` names as it is (repeatable)")
+	flags.StringVar(&options.Image, "image", "", "run the function as a container from this `IMAGE`, not as a program on PATH")
 	return cmd
 }
 
-func (a *app) migrate(ctx context.Context, dir, image string, write bool) error {
-	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT)
-	defer stop()
-	self, err := os.Executable()
+func (a *app) migrate(ctx context.Context, dir string, options repo.MigrateOptions, write bool) (err error) {
+	options.Program, err = os.Executable()
 	if err != nil {
 		return err
 	}
-	p, err := repo.Migrate(ctx, dir, repo.MigrateOptions{Image: image, Program: self})
+	if write {
+		notes, err := repo.FinishWrite(ctx, []string{dir})
+		a.sayEach("note: ", notes)
+		if err != nil {
+			return err
+		}
+	}
+	stop := a.Progress("building before and after")
+	m, err := repo.Migrate(ctx, dir, options)
+	stop()
 	switch {
 	case errors.Is(err, repo.ErrNoLabels):
 		a.Say(err.Error())
 		return nil
+	case errors.Is(err, repo.ErrNoKustomization) && !options.Recursive:
+		return cli.Usagef("%w. For those in the folders below, add --recursive", err)
 	case errors.Is(err, repo.ErrNoKustomization):
 		return cli.Usagef("%w", err)
 	case err != nil:
 		return err
 	}
+	if err := a.showMigration(m, options.Image); err != nil {
+		return err
+	}
+	if len(m.Differences) > 0 {
+		return fmt.Errorf("with %s the build would not be the same. No file was written", m.Builder)
+	}
+
+	result := "the build is identical"
+	if m.Builds > 1 {
+		result = fmt.Sprintf("all %d builds are identical", m.Builds)
+	}
+	files := cli.Count(len(m.Changes), "file")
+	if len(m.Changes) == 2 {
+		files = m.Changes[0].Path + " and " + m.Changes[1].Path
+	}
+	if !write {
+		a.Say(fmt.Sprintf("With %s %s. Add --write to write %s.", m.Builder, result, files))
+		return nil
+	}
+	if err := repo.Write(ctx, m.Changes); err != nil {
+		return err
+	}
+	a.Say(fmt.Sprintf("With %s %s. Wrote %s.", m.Builder, result, files))
+	return nil
+}
+
+func (a *app) showMigration(m *repo.Migration, image string) error {
+	needs := "`kustomize build --enable-alpha-plugins --enable-exec`; with only the first flag, kustomize skips the function in silence"
+	if image != "" {
+		needs = "`kustomize build --enable-alpha-plugins`"
+	}
+	a.Say("note: the result needs plugins, so `kubectl apply -k` and Flux can't build it. It takes " + needs +
+		". To do without plugins, get patches from `krm-labels --config FILE -k DIR --format patches`")
+
 	var diff strings.Builder
-	for _, file := range p.Changes {
+	for _, file := range m.Changes {
 		diff.WriteString(udiff.Unified(file.Path, file.Path, string(file.Old), string(file.New)))
 	}
 	if err := a.ShowDiff(diff.String()); err != nil {
 		return err
 	}
-	for _, warning := range p.Warnings {
-		a.Say("warning: " + warning)
-	}
-	if len(p.Differences) > 0 {
-		for _, difference := range p.Differences {
-			a.Say("difference: " + difference)
-		}
-		for _, cause := range p.Causes {
-			a.Say("cause: " + cause)
-		}
-		return fmt.Errorf("with %s the build would not be the same. No file was written", p.Builder)
-	}
-	outcome := "Add --write to write both files."
-	if write {
-		if err := repo.Write(ctx, p.Changes); err != nil {
-			return err
-		}
-		outcome = fmt.Sprintf("Wrote %s and %s.", p.Changes[0].Path, p.Changes[1].Path)
-	}
-	a.Say(fmt.Sprintf("With %s the build is identical. %s", p.Builder, outcome))
+	a.sayEach("warning: ", m.Warnings)
+	a.sayEach("difference: ", m.Differences)
+	a.sayEach("cause: ", m.Causes)
 	return nil
+}
+
+func (a *app) sayEach(prefix string, lines []string) {
+	for _, line := range lines {
+		a.Say(prefix + line)
+	}
 }
 
 func (a *app) embeddedKustomizeCommand() *cobra.Command {

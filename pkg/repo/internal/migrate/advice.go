@@ -1,7 +1,6 @@
 package migrate
 
 import (
-	"bytes"
 	"fmt"
 	"maps"
 	"os/exec"
@@ -10,75 +9,96 @@ import (
 
 	"sigs.k8s.io/kustomize/api/types"
 
-	"github.com/krm-labels/krm-labels/pkg/labels"
+	"github.com/krm-labels/krm-labels/pkg/finding"
 )
 
-// causes names what in a kustomization is known to make the builds differ. All of it comes of one
-// thing: a transformer runs later than labels: does.
-func causes(k types.Kustomization) []string {
+// causes names what is known to make the builds of a proof differ. Most of it comes of one thing:
+// a transformer runs later than labels: does.
+func (t *tree) causes(p *proof, differences []difference) []string {
 	var found []string
-	if len(k.Replacements) > 0 {
-		found = append(found, "replacements run after labels: but before a transformer, so one that reads a label gets none or a stale "+
-			"one, one that selects by it stops matching, and what one writes to it is overwritten. Move them to an overlay around this folder")
+	for _, s := range p.sources {
+		k := s.runBy[0]
+		if !s.wasLabels {
+			continue
+		}
+		if len(k.Replacements) > 0 {
+			found = append(found, t.about(k.path, "replacements run after labels: but before a transformer, so one that reads a label gets none or a stale "+
+				"one, one that selects by it stops matching, and what one writes to it is overwritten. Move them to an overlay around this folder"))
+		}
+		if len(k.PatchesJson6902) > 0 { //nolint:staticcheck // Users still have it.
+			found = append(found, t.about(k.path, "patchesJson6902 run after labels: but before a transformer, which overwrites what they do to a label. "+
+				"Move them to an overlay around this folder"))
+		}
 	}
-	if len(k.PatchesJson6902) > 0 { //nolint:staticcheck // Users still have it.
-		found = append(found, "patchesJson6902 run after labels: but before a transformer, which overwrites what they do to a label. "+
-			"Move them to an overlay around this folder")
+	if slices.Contains(p.BuildMetadata, types.TransformerAnnotations) {
+		found = append(found, t.about(p.path, "buildMetadata has transformerAnnotations, which record each transformer by name. Take it out while you migrate"))
 	}
-	if slices.Contains(k.BuildMetadata, types.TransformerAnnotations) {
-		found = append(found, "buildMetadata has transformerAnnotations, which record each transformer by name. Take it out while you migrate")
+	for _, d := range differences {
+		if isToolConfig(d.gvk()) {
+			found = append(found, t.about(p.dir, fmt.Sprintf("%s is among the resources. It is a tool's config, which kustomize labels and krm-labels "+
+				`leaves alone, and no cluster takes it. Take it out of resources:, or annotate it with config.kubernetes.io/local-config: "true"`, d.object)))
+		}
 	}
 	if len(found) == 0 {
-		found = append(found, "no config was found that gives these objects what kustomize gave them. Quote any label that is not text, or finish the config by hand")
+		found = append(found, t.about(p.dir, "no config was found that gives these objects what kustomize gave them. "+
+			"Mend any error above, quote any label that is not text, or write the config by hand"))
 	}
 	return found
 }
 
-func warnings(d *draft, build []byte, image string) []string {
-	list := releaseKeys(d, build)
+// warnings says what to check in one config.
+func (d *draft) warnings() []string {
+	var list []string
+	for _, key := range slices.Sorted(maps.Keys(d.releaseLike)) {
+		list = append(list, fmt.Sprintf("%s changes between releases but sits in an immutable place (%s), so its next value is refused. "+
+			"To free it, move it to a rule with only includeTemplates, and hold the live value with `krm-labels pin --baseline LIVE` "+
+			"or recreate the object once [immutable-place]", key, firstOf(d.releaseLike[key], 1)))
+	}
+	if len(d.overridden) > 0 {
+		list = append(list, "the value of "+strings.Join(slices.Sorted(maps.Keys(d.overridden)), ", ")+" overrides the base's in an immutable place. "+
+			"It always did, so the rule ignores immutable-place. Before you change that value, run `krm-labels check --baseline LIVE`")
+	}
 	if len(d.forced) > 0 {
-		list = append(list, "kustomize put labels in selectors of "+strings.Join(d.forced, ", ")+", which krm-labels would leave alone. "+
+		list = append(list, "kustomize put labels in selectors of "+firstOf(d.forced, 10)+", which krm-labels would leave alone. "+
 			"Rules with fields keep them as they are; check that this was ever meant")
 	}
 	lacksClaims := func(r *draftRule) bool { return r.IncludeTemplates != nil && !r.IncludeVolumeClaimTemplates }
-	if slices.ContainsFunc(d.rules, lacksClaims) && bytes.Contains(build, []byte("\n  volumeClaimTemplates:")) {
+	if d.seesClaims && slices.ContainsFunc(d.rules, lacksClaims) {
 		list = append(list, "includeTemplates wrote claim templates up to kustomize 5.8.1, and this build did not. If an older kustomize or "+
 			"kubectl rendered what is live, migrate with that kustomize on PATH, or run `krm-labels check --baseline LIVE` before you apply")
 	}
-	if image != "" {
-		list = append(list, "build with --enable-alpha-plugins. The builds that were compared ran this program, not the image")
-	} else {
-		list = append(list, "build with both --enable-alpha-plugins and --enable-exec. With only the first, as in `kubectl kustomize`, "+
-			"kustomize skips the function in silence and the labels are missing")
-		if _, err := exec.LookPath(program); err != nil {
-			list = append(list, program+" is not on PATH, where the config looks for it")
-		}
-	}
-	return append(list,
-		"Flux builds with plugins disabled and can't run this. Render in CI, or keep labels: and use `krm-labels pin --format patches`",
-		"`kustomize edit add label` and `kustomize edit set label` will still exit 0, but the config's value wins. Edit the config instead")
+	return list
 }
 
-// releaseKeys points out the config's keys that change with a release and sit in immutable places.
-func releaseKeys(d *draft, build []byte) []string {
-	// Errors in the build are the same before and after, and no matter of the migration.
-	report, _ := labels.Check(labels.Config{}, nil, []labels.File{{Data: build}}, labels.Options{})
-	places := map[string][]string{}
-	for _, f := range report.Findings {
-		sets := func(r *draftRule) bool { _, has := r.Pairs[f.Key]; return has }
-		if f.Code == "immutable-place" && slices.ContainsFunc(d.rules, sets) {
-			places[f.Key] = append(places[f.Key], f.Object.String()+" "+f.Field)
-		}
+func firstOf(items []string, count int) string {
+	if len(items) <= count {
+		return strings.Join(items, ", ")
 	}
+	return fmt.Sprintf("%s and %d more", strings.Join(items[:count], ", "), len(items)-count)
+}
+
+// buildWarnings returns what the function will say on every build, each for the first build that has it.
+func (t *tree) buildWarnings(proofs []*proof) []string {
 	var list []string
-	for _, key := range slices.Sorted(maps.Keys(places)) {
-		where := places[key][0]
-		if more := len(places[key]) - 1; more > 0 {
-			where += fmt.Sprintf(" and %d more", more)
+	seen := map[string]bool{}
+	for _, p := range proofs {
+		for _, warning := range without(p.after.warnings, p.before.warnings) {
+			// The draft's own warnings cover release-like keys.
+			if p.holds() && !seen[warning] && codeOf(warning) != finding.ImmutablePlace {
+				list = append(list, t.about(p.dir, "every build will warn, until this is mended or its code is put under ignore: "+warning))
+			}
+			seen[warning] = true
 		}
-		list = append(list, fmt.Sprintf("%s changes between releases but sits in an immutable place (%s), so its next value is refused. "+
-			"To free it, move it to a rule with only includeTemplates, and hold the live value with `krm-labels pin --baseline LIVE` "+
-			"or recreate the object once [immutable-place]", key, where))
 	}
 	return list
+}
+
+func generalWarnings(image string) []string {
+	var list []string
+	if image != "" {
+		list = append(list, "the builds that were compared ran this program, not the image")
+	} else if _, err := exec.LookPath(program); err != nil {
+		list = append(list, program+" is not on PATH, where the config looks for it")
+	}
+	return append(list, "`kustomize edit add label` and `kustomize edit set label` will still exit 0, but the config's value wins. Edit the config instead")
 }

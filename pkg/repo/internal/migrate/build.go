@@ -2,7 +2,9 @@ package migrate
 
 import (
 	"bytes"
+	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"os"
@@ -11,19 +13,34 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
+	"time"
 )
 
 const program = "krm-labels"
 
-// builder runs kustomize with this very program first on PATH.
+// errKilled says nothing about the kustomization. Ctrl-C reaches kustomize and this program at once, in any order.
+var errKilled = errors.New("interrupted: kustomize was ended by a signal. No file was written")
+
+// build is what one run of kustomize gave.
+type build struct {
+	output []byte
+	// warnings are those of the function, without their prefix.
+	warnings []string
+	// failure is kustomize's error, or "".
+	failure string
+}
+
+// builder runs kustomize with the given krm-labels first on PATH.
 type builder struct {
 	name    string
 	command []string
 	scratch string
+	// done has a func() (build, error) for each input, since a probe is often the same build as a proof.
+	done sync.Map
 }
 
 func newBuilder(ctx context.Context, self string) (*builder, error) {
-	var err error
 	b := &builder{name: "the embedded kustomize 5.8.2 (there is none on PATH)", command: []string{self, "embedded-kustomize"}}
 	if path, err := exec.LookPath("kustomize"); err == nil {
 		version, _ := exec.CommandContext(ctx, path, "version").Output() // A broken one fails at the build.
@@ -31,7 +48,9 @@ func newBuilder(ctx context.Context, self string) (*builder, error) {
 		// The mirror is made of links, which the default restrictor refuses.
 		b.command = []string{path, "build", "--enable-alpha-plugins", "--enable-exec", "--enable-helm", "--load-restrictor", "LoadRestrictionsNone"}
 	}
-	if b.scratch, err = os.MkdirTemp("", "krm-labels-migrate-"); err != nil {
+	var err error
+	b.scratch, err = os.MkdirTemp("", "krm-labels-migrate-")
+	if err != nil {
 		return nil, err
 	}
 	link := filepath.Join(b.scratch, program)
@@ -47,55 +66,52 @@ func newBuilder(ctx context.Context, self string) (*builder, error) {
 
 func (b *builder) close() { _ = os.RemoveAll(b.scratch) }
 
-func (b *builder) build(ctx context.Context, dir string) ([]byte, error) {
-	dir, err := filepath.Abs(dir)
-	if err != nil {
-		return nil, err
+// build builds k as if the files were written.
+func (b *builder) build(ctx context.Context, k *kustomization, files []File) (build, error) {
+	contents := map[string][]byte{}
+	for _, file := range files {
+		contents[file.Path] = file.New
 	}
-	cmd := exec.CommandContext(ctx, b.command[0], slices.Concat(b.command[1:], []string{dir})...)
-	cmd.Env = append(os.Environ(), "PATH="+b.scratch+string(filepath.ListSeparator)+os.Getenv("PATH"))
-	var stderr bytes.Buffer
-	cmd.Stderr = &stderr
-	out, err := cmd.Output()
-	if err == nil {
-		return out, nil
-	}
-	reasons := slices.DeleteFunc(strings.Split(stderr.String(), "\n"), func(line string) bool {
-		return line == "" || strings.HasPrefix(line, "# Warning:") || strings.HasPrefix(line, "warning:")
-	})
-	if len(reasons) == 0 {
-		return nil, err
-	}
-	return nil, errors.New(strings.Join(reasons, " "))
+	key := sha256.Sum256(fmt.Appendf(nil, "%q %q", k.dir, contents))
+	once, _ := b.done.LoadOrStore(key, sync.OnceValues(func() (build, error) { return b.run(ctx, k, contents) }))
+	return once.(func() (build, error))()
 }
 
-// mirror returns a scratch folder that is dir with one file replaced. It and the folders above
-// it are filled with links, so that ../base leads where it did.
-func (b *builder) mirror(dir, name string, text []byte) (string, error) {
-	dir, err := filepath.Abs(dir)
-	if err == nil {
-		dir, err = filepath.EvalSymlinks(dir)
+func (b *builder) run(ctx context.Context, k *kustomization, contents map[string][]byte) (build, error) {
+	root, err := os.MkdirTemp(b.scratch, "tree-")
+	if err != nil {
+		return build{}, err
+	}
+	defer func() { _ = os.RemoveAll(root) }()
+	m, err := newMirror(root, k, contents)
+	if err != nil {
+		return build{}, err
+	}
+	cmd := exec.CommandContext(ctx, b.command[0], slices.Concat(b.command[1:], []string{m.path(k.dir)})...)
+	cmd.Env = append(os.Environ(), "PATH="+b.scratch+string(filepath.ListSeparator)+os.Getenv("PATH"))
+	// A plugin may outlive kustomize and hold its pipes open.
+	cmd.WaitDelay = time.Second
+	var stderr bytes.Buffer
+	cmd.Stderr = &stderr
+	var result build
+	result.output, err = cmd.Output()
+	switch {
+	case cmd.ProcessState == nil:
+		return build{}, err
+	case !cmd.ProcessState.Exited():
+		return build{}, errKilled
+	}
+
+	var reasons []string
+	for line := range strings.SplitSeq(m.unmirror(stderr.String()), "\n") {
+		if warning, is := strings.CutPrefix(line, "warning: "); is {
+			result.warnings = append(result.warnings, warning)
+		} else if line != "" && !strings.HasPrefix(line, "# Warning:") {
+			reasons = append(reasons, line)
+		}
 	}
 	if err != nil {
-		return "", err
+		result.failure = cmp.Or(strings.Join(reasons, " "), err.Error())
 	}
-	mirrored := filepath.Join(b.scratch, "tree", dir[len(filepath.VolumeName(dir)):])
-	if err := os.MkdirAll(mirrored, 0o700); err != nil {
-		return "", err
-	}
-	if err := os.WriteFile(filepath.Join(mirrored, name), text, 0o600); err != nil {
-		return "", err
-	}
-	for from, to := dir, mirrored; ; from, to = filepath.Dir(from), filepath.Dir(to) {
-		entries, _ := os.ReadDir(from) // If the build needs a folder that can't be listed, it says so.
-		for _, entry := range entries {
-			err := os.Symlink(filepath.Join(from, entry.Name()), filepath.Join(to, entry.Name()))
-			if err != nil && !errors.Is(err, os.ErrExist) {
-				return "", fmt.Errorf("making a scratch copy: %w", err)
-			}
-		}
-		if from == filepath.Dir(from) {
-			return mirrored, nil
-		}
-	}
+	return result, nil
 }

@@ -16,6 +16,9 @@ import (
 	"github.com/krm-labels/krm-labels/pkg/labels"
 )
 
+// maxShown is how many differences of one build are listed.
+const maxShown = 20
+
 // difference is one value that the builds disagree on. A side that lacks it has nil.
 type difference struct {
 	object labels.Object
@@ -118,7 +121,10 @@ func describe(differences []difference) []string {
 		return []string{"the objects come in another order"}
 	}
 	var lines []string
-	for _, d := range differences {
+	for i, d := range differences {
+		if i == maxShown {
+			return append(lines, fmt.Sprintf("and %d more", len(differences)-i))
+		}
 		show := func(value any) string {
 			switch {
 			case value == nil:

@@ -9,51 +9,81 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/resid"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
-	"github.com/krm-labels/krm-labels/pkg/labels"
+	"github.com/krm-labels/krm-labels/pkg/config"
+	"github.com/krm-labels/krm-labels/pkg/internal/yamledit"
 )
 
 const claimsPath = "spec/volumeClaimTemplates[]/metadata/labels"
 
 // draft is the config as it stands.
 type draft struct {
-	name   string
-	rules  []*draftRule
-	places []labels.Place
-	// forced names the selectors that get a label only because kustomize gave them one.
-	forced []string
+	name, comment string
+	rules         []*draftRule
+	places        []config.Place
+	// forced names the selectors that get a label only because kustomize gave them one, and
+	// forcedIgnores has the warning codes that their rules drop.
+	forced, forcedIgnores []string
+	// overridden has the keys whose value differs from the one that a base put in an immutable place.
+	overridden map[string]bool
+	// releaseLike has the immutable places of each key that changes between releases.
+	releaseLike map[string][]string
+	// seesClaims is set if a build has claim templates.
+	seesClaims bool
+	// hasReplacements is set if a replacement may have copied a label to somewhere else.
+	hasReplacements bool
 }
 
 // draftRule is an entry of labels:, and the rules that add its pairs to particular selectors.
 type draftRule struct {
-	labels.Rule
-	forSelectors []labels.Rule
+	config.Rule
+	forSelectors []config.Rule
+	comments     map[string]comment
 }
 
-func newDraft(k types.Kustomization) *draft {
-	d := &draft{name: "labels"}
+// draftOfLabels translates labels: and commonLabels:. root is the same file, with its comments.
+func draftOfLabels(k types.Kustomization, root *yaml.Node) *draft {
+	d := &draft{hasReplacements: len(k.Replacements) > 0}
+	items := yamledit.Items(root, "labels")
+	for i, entry := range k.Labels {
+		comments := map[string]comment{}
+		if i < len(items) {
+			comments = commentsOn(yamledit.Get(items[i], "pairs"), commentLines(items[i]))
+		}
+		d.add(entry, comments)
+	}
 	// commonLabels ran last, and so won.
 	common := types.Label{Pairs: k.CommonLabels, IncludeSelectors: true} //nolint:staticcheck // It is what is migrated.
-	for _, entry := range append(slices.Clip(k.Labels), common) {
-		r := labels.Rule{
-			Pairs: entry.Pairs, Fields: entry.FieldSpecs,
-			IncludeSelectors: entry.IncludeSelectors, IncludeVolumeClaimTemplates: entry.IncludeVolumeClaimTemplates,
-		}
-		// With selectors on, kustomize labels templates whatever includeTemplates says.
-		if entry.IncludeTemplates || entry.IncludeSelectors {
-			r.IncludeTemplates = new(true)
-		}
-		if len(r.Pairs) > 0 {
-			d.rules = append(d.rules, &draftRule{Rule: r})
-		}
+	var comments map[string]comment
+	for _, e := range keysNamed(root, "commonLabels") {
+		comments = commentsOn(e.Value, append(splitComment(e.Key.LineComment), commentLines(e.Value)...))
 	}
+	d.add(common, comments)
 	return d
+}
+
+func (d *draft) add(entry types.Label, comments map[string]comment) {
+	r := config.Rule{
+		Pairs: entry.Pairs, Fields: entry.FieldSpecs,
+		IncludeSelectors: entry.IncludeSelectors, IncludeVolumeClaimTemplates: entry.IncludeVolumeClaimTemplates,
+	}
+	// With selectors on, kustomize labels templates whatever includeTemplates says.
+	if entry.IncludeTemplates || entry.IncludeSelectors {
+		r.IncludeTemplates = new(true)
+	}
+	if len(r.Pairs) > 0 {
+		d.rules = append(d.rules, &draftRule{Rule: r, comments: comments})
+	}
+}
+
+func (d *draft) sets(key string) bool {
+	return slices.ContainsFunc(d.rules, func(r *draftRule) bool { _, has := r.Pairs[key]; return has })
 }
 
 // refine closes the differences that come of where the two tools write, and reports whether it changed anything.
 func (d *draft) refine(differences []difference) bool {
 	changed := false
 	for _, diff := range differences {
-		if len(diff.path) < 2 {
+		if len(diff.path) < 2 || isToolConfig(diff.gvk()) {
 			continue
 		}
 		key, _ := diff.path[len(diff.path)-1].(string)
@@ -76,10 +106,19 @@ func (d *draft) ruleThatSets(key string, value any) *draftRule {
 	return nil
 }
 
-var inPodSpec = regexp.MustCompile(`/spec/(affinity|topologySpreadConstraints|volumes)\b`)
+var (
+	inPodSpec = regexp.MustCompile(`/spec/(affinity|topologySpreadConstraints|volumes)\b`)
+	labelPath = regexp.MustCompile(`(?i)(labels|selector)$`)
+)
 
 func isCore(gvk resid.Gvk) bool {
 	return !strings.Contains(gvk.Group, ".") || gvk.Group == "networking.k8s.io"
+}
+
+// isToolConfig holds for the kinds that the function passes through and kustomize labels.
+func isToolConfig(gvk resid.Gvk) bool {
+	return gvk.Group == "kpt.dev" && gvk.Kind == "Kptfile" || gvk.Group == "fn.kpt.dev" || gvk.Group == "kustomize.config.k8s.io" ||
+		gvk.ApiVersion() == "builtin" || gvk.ApiVersion() == config.APIVersion
 }
 
 // bothWrite holds where kustomize's labels: writes too. A difference there was made by a later
@@ -103,14 +142,17 @@ func (d *draft) write(r *draftRule, diff difference) bool {
 	switch {
 	case path == "metadata/labels" || path == claimsPath && gvk.Group == "apps":
 		return false
+	case d.hasReplacements && !labelPath.MatchString(path):
+		// A field would give the same build by chance, and write the pairs into other data later.
+		return false
 	case !isCore(gvk) || !strings.Contains(strings.ToLower(path), "selector"):
 		return addField(&r.Fields, field)
 	}
 	// Only the objects that are there now are named, so that later ones get the safer treatment.
-	at := slices.IndexFunc(r.forSelectors, func(extra labels.Rule) bool { return extra.Fields[0] == field })
+	at := slices.IndexFunc(r.forSelectors, func(extra config.Rule) bool { return extra.Fields[0] == field })
 	if at < 0 {
 		at = len(r.forSelectors)
-		r.forSelectors = append(r.forSelectors, labels.Rule{Pairs: r.Pairs, IncludeMetadata: new(false), Fields: []types.FieldSpec{field}})
+		r.forSelectors = append(r.forSelectors, config.Rule{IncludeMetadata: new(false), Fields: []types.FieldSpec{field}})
 	}
 	target := types.Selector{ResId: resid.ResId{
 		Gvk: resid.Gvk{Kind: gvk.Kind}, Name: regexp.QuoteMeta(diff.object.Name), Namespace: regexp.QuoteMeta(diff.object.Namespace),
@@ -123,7 +165,7 @@ func (d *draft) write(r *draftRule, diff difference) bool {
 // it did write there for get a field at once, since a selector may need their pairs.
 func (d *draft) switchOff(diff difference) bool {
 	gvk := diff.gvk()
-	if !addOnce(&d.places, labels.Place{Group: gvk.Group, Kind: gvk.Kind, Path: diff.mapPath(), Role: "none"}) {
+	if !addOnce(&d.places, config.Place{Group: gvk.Group, Kind: gvk.Kind, Path: diff.mapPath(), Role: config.RoleNone}) {
 		return false
 	}
 	for key, value := range diff.beside {
@@ -161,30 +203,4 @@ func addOnce[T comparable](list *[]T, item T) bool {
 	}
 	*list = append(*list, item)
 	return true
-}
-
-// text writes the config, as a container function if there is an image.
-func (d *draft) text(image string) ([]byte, error) {
-	function := map[string]map[string]string{"exec": {"path": program}}
-	if image != "" {
-		function = map[string]map[string]string{"container": {"image": image}}
-	}
-	annotation, err := yaml.Marshal(function)
-	if err != nil {
-		return nil, err
-	}
-	config := labels.Config{Places: d.places}
-	for _, r := range d.rules {
-		config.Labels = append(append(config.Labels, r.Rule), r.forSelectors...)
-	}
-	return yaml.Marshal(struct {
-		Meta   yaml.ResourceMeta `yaml:",inline"`
-		Config labels.Config     `yaml:",inline"`
-	}{yaml.ResourceMeta{
-		TypeMeta: yaml.TypeMeta{APIVersion: "krm-labels/v1", Kind: "Labels"},
-		ObjectMeta: yaml.ObjectMeta{
-			NameMeta:    yaml.NameMeta{Name: d.name},
-			Annotations: map[string]string{"config.kubernetes.io/function": string(annotation)},
-		},
-	}, config})
 }

@@ -4,142 +4,112 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/api/types"
-	"sigs.k8s.io/kustomize/kyaml/yaml"
+
+	"github.com/krm-labels/krm-labels/pkg/internal/yamledit"
 )
 
-// kustomization is the file, as text and as kustomize reads it.
+// kustomization is the file, as text and as kustomize reads it, with its links to others in view.
 type kustomization struct {
 	types.Kustomization
-	path string
-	text []byte
+	// dir is a real path, and path is in it.
+	dir, path string
+	text      []byte
+	// included is set for one that may be changed.
+	included bool
+	// uses has the kustomizations that any of its lists names.
+	uses []*kustomization
+	// componentOf has those that name it under components.
+	componentOf []*kustomization
+	// holdsPlugins is set if its build gives the configs of another's transformers, generators or validators.
+	holdsPlugins bool
 }
 
+// readKustomization returns nil for a folder that has none. With an error, it still returns the text.
 func readKustomization(dir string) (*kustomization, error) {
 	for _, name := range konfig.RecognizedKustomizationFileNames() {
-		k := &kustomization{path: filepath.Join(dir, name)}
+		k := &kustomization{dir: dir, path: filepath.Join(dir, name)}
+		if !isFile(k.path) {
+			continue
+		}
 		var err error
-		if k.text, err = os.ReadFile(k.path); err != nil {
-			if _, statErr := os.Stat(k.path); statErr != nil {
-				continue
+		k.text, err = os.ReadFile(k.path)
+		if err != nil {
+			return k, err
+		}
+		return k, k.Unmarshal(k.text)
+	}
+	return nil, nil
+}
+
+func isFile(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular()
+}
+
+func (k *kustomization) isComponent() bool { return k.Kind == types.ComponentKind }
+
+func (k *kustomization) resources() []string {
+	return slices.Concat(k.Resources, k.Bases) //nolint:staticcheck // Users still have it.
+}
+
+func (k *kustomization) plugins() []string {
+	return slices.Concat(k.Transformers, k.Generators, k.Validators)
+}
+
+// resolve returns the real path that an entry of a list names, or "" for a URL or an inline config.
+func (k *kustomization) resolve(entry string) string {
+	path, _ := filepath.EvalSymlinks(filepath.Join(k.dir, entry))
+	return path
+}
+
+// closure returns k and all that it uses, directly or not.
+func (k *kustomization) closure() []*kustomization {
+	list, seen := []*kustomization{k}, map[*kustomization]bool{k: true}
+	for i := 0; i < len(list); i++ {
+		for _, used := range list[i].uses {
+			if !seen[used] {
+				list, seen[used] = append(list, used), true
 			}
-			return nil, err
 		}
-		if err := k.Unmarshal(k.text); err != nil {
-			return nil, fmt.Errorf("%s: %w", k.path, err)
-		}
-		if k.Kind == types.ComponentKind {
-			return nil, fmt.Errorf("%s is a Component, which labels the resources of whatever uses it, so no build of its own can "+
-				"show that nothing changes. Migrate it by hand", k.path)
-		}
-		return k, nil
 	}
-	return nil, fmt.Errorf("%s %w", dir, ErrNoKustomization)
+	return list
 }
 
-var comment = regexp.MustCompile(`(?:^|[ \t])(#.*)`)
-
-// withTransformer returns the text without its labels, and with the config as its first
-// transformer, since labels ran before all of those. It works on lines, so that all else stays as it is.
-func (k *kustomization) withTransformer(config string) ([]byte, error) {
-	text, hasMark := strings.CutPrefix(string(k.text), "\uFEFF")
-	parsed, err := yaml.Parse(text)
-	if err != nil || !utf8.ValidString(text) || parsed.YNode().Style&yaml.FlowStyle != 0 {
-		return nil, fmt.Errorf("%s can't be edited with its comments kept. Save it as block-style YAML in UTF-8", k.path)
+// until returns a kustomization that stops where k has just run one of its components.
+func (k *kustomization) until(component *kustomization) types.Kustomization {
+	last := slices.IndexFunc(k.Components, func(entry string) bool { return k.resolve(entry) == component.dir })
+	return types.Kustomization{
+		TypeMeta: k.TypeMeta, Resources: k.resources(), Components: k.Components[:last+1],
+		Configurations: k.Configurations, Crds: k.Crds, OpenAPI: k.OpenAPI,
+		ConfigMapGenerator: k.ConfigMapGenerator, SecretGenerator: k.SecretGenerator, GeneratorOptions: k.GeneratorOptions,
+		Generators: k.Generators, HelmCharts: k.HelmCharts, HelmGlobals: k.HelmGlobals,
 	}
-	e := editor{root: parsed.YNode(), lines: slices.Collect(strings.Lines(text)), eol: "\n"}
-	if strings.Contains(text, "\r\n") {
-		e.eol = "\r\n"
-	}
-	last := -1
-	for _, i := range slices.Concat(e.find("labels"), e.find("commonLabels")) {
-		last = max(last, e.keepOnlyComments(i))
-	}
-	if last < 0 {
-		return nil, fmt.Errorf("%s has its labels from a merge key. Write them out", k.path)
-	}
-	e.addTransformer(config, last)
-	if text = strings.Join(e.lines, ""); hasMark {
-		text = "\uFEFF" + text
-	}
-	return []byte(text), nil
 }
 
-// editor changes lines without moving them, so that the nodes' line numbers hold.
-type editor struct {
-	root  *yaml.Node
-	lines []string
-	eol   string
+// keysNamed returns the top-level keys that kustomize, which ignores case, takes for name.
+func keysNamed(root *yamledit.Node, name string) []yamledit.Entry {
+	return slices.DeleteFunc(yamledit.Entries(root), func(e yamledit.Entry) bool { return !strings.EqualFold(e.Key.Value, name) })
 }
 
-// find returns the indexes of a top-level key, which kustomize reads in any case.
-func (e editor) find(key string) []int {
-	var found []int
-	for i := 0; i < len(e.root.Content); i += 2 {
-		if strings.EqualFold(e.root.Content[i].Value, key) {
-			found = append(found, i)
-		}
+// transformerPath leads to an element of the transformers list.
+func transformerPath(root *yamledit.Node, index int) yamledit.Path {
+	key := "transformers"
+	for _, entry := range keysNamed(root, key) {
+		key = entry.Key.Value
 	}
-	return found
+	return yamledit.Path{{Key: key}, yamledit.Element(index)}
 }
 
-func (e editor) pad() string { return strings.Repeat(" ", e.root.Content[0].Column-1) }
-
-// keepOnlyComments takes an entry out, and returns the index of its last line.
-func (e editor) keepOnlyComments(i int) int {
-	first, end := e.root.Content[i].Line-1, len(e.lines)
-	if i+2 < len(e.root.Content) {
-		end = e.root.Content[i+2].Line - 1
+// freeName returns the first of stem, stem-2, stem-3 and so on that is not taken.
+func freeName(stem string, taken func(string) bool) string {
+	name := stem
+	for i := 2; taken(name); i++ {
+		name = fmt.Sprintf("%s-%d", stem, i)
 	}
-	// What trails the entry belongs to the next.
-	for ; end > first+1; end-- {
-		if line := strings.TrimSpace(e.lines[end-1]); line != "" && line[0] != '#' && line != "..." && line != "---" {
-			break
-		}
-	}
-	for at := first; at < end; at++ {
-		parts := comment.FindStringSubmatch(e.lines[at])
-		if e.lines[at] = ""; parts != nil {
-			e.lines[at] = e.pad() + strings.TrimSuffix(parts[1], "\r") + e.eol
-		}
-	}
-	return end - 1
-}
-
-// addTransformer puts a new list, if one is needed, after the given line.
-func (e editor) addTransformer(config string, after int) {
-	found := e.find("transformers")
-	if len(found) > 0 {
-		at := found[len(found)-1]
-		switch list := e.root.Content[at+1]; {
-		case len(list.Content) == 0:
-			after = e.keepOnlyComments(at)
-		case list.Style&yaml.FlowStyle != 0:
-			e.lines[list.Line-1] = strings.Replace(e.lines[list.Line-1], "[", "["+config+", ", 1)
-			return
-		default:
-			e.lines[e.root.Content[at].Line-1] += e.dash(list) + config + e.eol
-			return
-		}
-	}
-	dash := e.pad() + "- "
-	if i := slices.IndexFunc(e.root.Content, func(n *yaml.Node) bool { return n.Kind == yaml.SequenceNode && n.Style == 0 }); i >= 0 {
-		dash = e.dash(e.root.Content[i])
-	}
-	e.lines[after] += e.pad() + "transformers:" + e.eol + dash + config + e.eol
-}
-
-// dash returns the start of an entry that is indented as those of a block list are.
-func (e editor) dash(list *yaml.Node) string {
-	column := list.Column
-	if list.Anchor != "" {
-		column = list.Content[0].Column - len("- ")
-	}
-	return strings.Repeat(" ", max(column-1, 0)) + "- "
+	return name
 }

@@ -1,22 +1,20 @@
-// Package migrate turns a kustomization's labels into a config and a transformers entry that
-// build the same. It writes nothing but a scratch folder.
+// Package migrate turns what sets labels in kustomizations into configs that build the same. It
+// writes nothing but a scratch folder.
 //
-// The first config is a plain translation. Then it builds, compares, and closes each difference
-// with a switch, a field or a place, so that it needs no table of what a kustomize version does.
+// The first draft of a config is a plain translation. Then it builds, compares, and closes each
+// difference with a switch, a field or a place, so that it needs no table of what a kustomize
+// version does. Last, it builds every kustomization that is affected with all configs in place.
 package migrate
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
-	"strings"
-)
+	"runtime"
 
-// maxBuilds is far more than it takes: one round finds what is missing, the next what that adds.
-const maxBuilds = 10
+	"golang.org/x/sync/errgroup"
+)
 
 // ErrNoLabels says that there is nothing to migrate.
 var ErrNoLabels = errors.New("has no labels: or commonLabels:, so there is nothing to migrate")
@@ -24,109 +22,110 @@ var ErrNoLabels = errors.New("has no labels: or commonLabels:, so there is nothi
 // ErrNoKustomization says that the argument is wrong.
 var ErrNoKustomization = errors.New("is no folder with a kustomization in it")
 
+// Options are described at repo.MigrateOptions.
+type Options struct {
+	Recursive      bool
+	Image, Program string
+	Exclude        []string
+}
+
 // File is a file to write. Old is nil for a new one.
 type File struct {
 	Path     string
 	Old, New []byte
 }
 
-// Proposal is a migration, which may be written if it has no differences.
+// Proposal is described at repo.Migration.
 type Proposal struct {
-	Config, Kustomization File
-	// Builder names the kustomize that built both sides.
-	Builder string
-	// Differences are those that remain between the builds, and Causes what is known to make them.
-	Differences, Causes []string
-	Warnings            []string
+	Files                         []File
+	Builder                       string
+	Builds                        int
+	Differences, Causes, Warnings []string
 }
 
-// Propose works out the migration of the kustomization in dir. With an image, the config runs it
-// as a container; the builds that are compared always use this program itself.
-func Propose(ctx context.Context, dir, image, self string) (*Proposal, error) {
-	k, err := readKustomization(dir)
+// Propose works out the migration of dir.
+func Propose(ctx context.Context, dir string, options Options) (*Proposal, error) {
+	t, err := readTree(dir, options)
 	if err != nil {
 		return nil, err
 	}
-	draft := newDraft(k.Kustomization)
-	if len(draft.rules) == 0 {
-		return nil, fmt.Errorf("%s %w", k.path, ErrNoLabels)
+	sources, err := t.findSources()
+	switch {
+	case err != nil:
+		return nil, err
+	case len(sources) == 0 && t.Recursive:
+		return nil, fmt.Errorf("%s %w", dir, ErrNoLabels)
+	case len(sources) == 0:
+		return nil, fmt.Errorf("%s %w. --recursive also takes the folders below, and LabelTransformers", t.show(t.all[0].path), ErrNoLabels)
 	}
-	b, err := newBuilder(ctx, self)
+	if err := t.refuseSharedFiles(sources); err != nil {
+		return nil, err
+	}
+	b, err := newBuilder(ctx, options.Program)
 	if err != nil {
 		return nil, err
 	}
 	defer b.close()
-	before, err := b.build(ctx, dir)
-	if err != nil {
-		return nil, fmt.Errorf("%s does not build as it is, so there is nothing to compare with: %w", dir, err)
-	}
-
-	configName := freeName(dir)
-	edited, err := k.withTransformer(configName)
-	if err != nil {
-		return nil, err
-	}
-	p := &Proposal{Builder: b.name, Kustomization: File{k.path, k.text, edited}}
-	scratch, err := b.mirror(dir, filepath.Base(k.path), edited)
-	if err != nil {
-		return nil, err
-	}
-	if p.Differences, err = converge(ctx, b, draft, filepath.Join(scratch, configName), before); err != nil {
-		return nil, err
-	}
-	p.Config = File{Path: filepath.Join(dir, configName)}
-	if p.Config.New, err = draft.text(image); err != nil {
-		return nil, err
-	}
-	if len(p.Differences) > 0 {
-		p.Causes = causes(k.Kustomization)
-	}
-	p.Warnings = warnings(draft, before, image)
-	return p, nil
+	return t.propose(ctx, b, sources)
 }
 
-// converge refines the draft until the builds are the same or nothing more can be done, and
-// returns what still differs.
-func converge(ctx context.Context, b *builder, d *draft, configPath string, before []byte) ([]string, error) {
-	var remaining []string
-	for round := range maxBuilds {
-		config, err := d.text("")
-		if err == nil {
-			err = os.WriteFile(configPath, config, 0o600)
-		}
-		if err != nil {
-			return nil, err
-		}
-		after, err := b.build(ctx, filepath.Dir(configPath))
-		switch {
-		case ctx.Err() != nil:
-			return nil, errors.New("interrupted. No file was written")
-		case err != nil && strings.Contains(err.Error(), "already registered id: Labels"):
-			// Another config in the same transformers list has this name.
-			d.name, remaining = fmt.Sprintf("labels-%d", round+2), []string{err.Error()}
-			continue
-		case err != nil:
-			return []string{"the build fails: " + err.Error()}, nil
-		case bytes.Equal(before, after):
-			return nil, nil
-		}
-		differences, err := compare(before, after)
-		if err != nil {
-			return nil, err
-		}
-		if remaining = describe(differences); !d.refine(differences) {
-			break
+// refuseSharedFiles refuses a kustomization that is also another's by a symlink, which would get
+// the entry under transformers but not the config.
+func (t *tree) refuseSharedFiles(sources []*source) error {
+	sharing := map[string][]*kustomization{}
+	for _, k := range t.all {
+		file := k.resolve(filepath.Base(k.path))
+		sharing[file] = append(sharing[file], k)
+	}
+	for _, s := range sources {
+		k := s.runBy[0]
+		if all := sharing[k.resolve(filepath.Base(k.path))]; s.configPath != "" && len(all) > 1 {
+			return fmt.Errorf("%s and %s are one file. Replace the symlink with a copy", t.show(all[0].path), t.show(all[1].path))
 		}
 	}
-	return remaining, nil
+	return nil
 }
 
-func freeName(dir string) string {
-	name := "labels.yaml"
-	for i := 2; ; i++ {
-		if _, err := os.Lstat(filepath.Join(dir, name)); err != nil {
-			return name
-		}
-		name = fmt.Sprintf("labels-%d.yaml", i)
+func (t *tree) propose(ctx context.Context, b *builder, sources []*source) (*Proposal, error) {
+	proofs, warnings, err := t.buildBefore(ctx, b, sources)
+	if err != nil {
+		return nil, err
 	}
+	if err := inParallel(sources, func(s *source) error { return t.converge(ctx, b, s) }); err != nil {
+		return nil, err
+	}
+	if err := inParallel(proofs, func(p *proof) error { return t.buildAfter(ctx, b, p, sources) }); err != nil {
+		return nil, err
+	}
+
+	p := &Proposal{Builder: b.name, Builds: len(proofs), Warnings: warnings}
+	p.Files, err = t.changes(sources, t.Image)
+	if err != nil {
+		return nil, err
+	}
+	for i := range p.Files {
+		p.Files[i].Path = t.show(p.Files[i].Path)
+	}
+	for _, s := range sources {
+		for _, warning := range s.warnings() {
+			p.Warnings = append(p.Warnings, t.about(s.path, warning))
+		}
+	}
+	p.Warnings = append(append(p.Warnings, t.buildWarnings(proofs)...), generalWarnings(t.Image)...)
+	return p, t.explain(p, proofs)
+}
+
+// inParallel starts no more work after an error, and returns the first.
+func inParallel[T any](items []T, work func(T) error) error {
+	group, failed := errgroup.WithContext(context.Background())
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for _, item := range items {
+		group.Go(func() error {
+			if failed.Err() != nil {
+				return nil
+			}
+			return work(item)
+		})
+	}
+	return group.Wait()
 }

@@ -1,0 +1,135 @@
+package migrate
+
+import (
+	"bytes"
+	"context"
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/yaml"
+
+	"github.com/krm-labels/krm-labels/pkg/finding"
+	"github.com/krm-labels/krm-labels/pkg/labels"
+)
+
+// maxRounds is far more than it takes: one round finds what is missing, the next what that adds.
+const maxRounds = 10
+
+// probe is a build that ends right after a source, so that its objects have the names and labels
+// that the source sees, and each difference is that source's own.
+type probe struct {
+	root *kustomization
+	// shortened has the kustomizations above a component, without their later steps.
+	shortened []File
+	before    build
+}
+
+func probesOf(ctx context.Context, b *builder, s *source) ([]probe, error) {
+	var probes []probe
+	for _, k := range s.runBy {
+		for _, chain := range chainsTo(k) {
+			p := probe{root: chain[0]}
+			for i, component := range chain[1:] {
+				text, err := yaml.Marshal(chain[i].until(component))
+				if err != nil {
+					return nil, err
+				}
+				p.shortened = append(p.shortened, File{Path: chain[i].path, New: text})
+			}
+			var err error
+			p.before, err = b.build(ctx, p.root, p.shortened)
+			if err != nil {
+				return nil, err
+			}
+			// Overlays of one base often give a component the same objects.
+			same := func(other probe) bool { return bytes.Equal(other.before.output, p.before.output) }
+			if p.before.failure == "" && !slices.ContainsFunc(probes, same) {
+				probes = append(probes, p)
+			}
+		}
+	}
+	return probes, nil
+}
+
+// converge refines the draft of s, with all else unmigrated, until its probes build the same or
+// nothing more can be done. It judges nothing: the proofs do.
+func (t *tree) converge(ctx context.Context, b *builder, s *source) error {
+	probes, err := probesOf(ctx, b, s)
+	if err != nil {
+		return err
+	}
+	s.overridden, s.releaseLike = map[string]bool{}, map[string][]string{}
+	for _, p := range probes {
+		s.observe(p.before.output)
+	}
+	for range maxRounds {
+		changed := false
+		for _, p := range probes {
+			refined, err := t.try(ctx, b, s, p)
+			if err != nil {
+				return err
+			}
+			changed = changed || refined
+		}
+		if !changed {
+			break
+		}
+	}
+	return nil
+}
+
+// try builds a probe with the draft, and reports whether that led to a change of the draft.
+func (t *tree) try(ctx context.Context, b *builder, s *source, p probe) (bool, error) {
+	files, err := t.changes([]*source{s}, "")
+	if err != nil {
+		return false, err
+	}
+	after, err := b.build(ctx, p.root, slices.Concat(p.shortened, files))
+	if err != nil || after.failure != "" {
+		return false, err
+	}
+	if bytes.Equal(p.before.output, after.output) {
+		return s.ignoreExpected(without(after.warnings, p.before.warnings)), nil
+	}
+	differences, err := compare(p.before.output, after.output)
+	return s.refine(differences), err
+}
+
+// observe notes what the advice needs to know of a build.
+func (d *draft) observe(output []byte) {
+	d.seesClaims = d.seesClaims || bytes.Contains(output, []byte("\n  volumeClaimTemplates:"))
+	// Errors in the build are the same before and after, and no matter of the migration.
+	report, _ := labels.Check(labels.Config{}, nil, []labels.File{{Data: output}}, labels.Options{})
+	for _, f := range report.Findings {
+		if f.Code == finding.ImmutablePlace && d.sets(f.Key) {
+			d.releaseLike[f.Key] = append(d.releaseLike[f.Key], f.Object.String()+" "+f.Field)
+		}
+	}
+}
+
+// ignoreExpected drops the warnings that only describe how an overlay differs from its base, or
+// the selectors that the draft forces. What is live does not change, so every build would repeat
+// them for nothing. kustomize passes on only their text, which names the key and ends in the code.
+func (d *draft) ignoreExpected(warnings []string) (changed bool) {
+	for _, warning := range warnings {
+		switch code := codeOf(warning); code {
+		case finding.ImmutablePlace:
+			for _, word := range strings.FieldsFunc(warning, func(r rune) bool { return strings.ContainsRune(" ,:;", r) }) {
+				if d.sets(word) && d.releaseLike[word] == nil && !d.overridden[word] {
+					d.overridden[word], changed = true, true
+				}
+			}
+		case finding.NoTarget:
+			changed = len(d.forced) > 0 && addOnce(&d.forcedIgnores, code) || changed
+		case finding.ServiceWithoutSelector:
+			for _, r := range d.rules {
+				changed = r.IncludeSelectors && addOnce(&r.Ignore, code) || changed
+			}
+		}
+	}
+	return changed
+}
+
+func codeOf(warning string) string {
+	return strings.TrimSuffix(warning[strings.LastIndex(warning, "[")+1:], "]")
+}

@@ -1,0 +1,102 @@
+package migrate
+
+import (
+	"bytes"
+	"os"
+	"regexp"
+	"slices"
+
+	"sigs.k8s.io/kustomize/api/types"
+	"sigs.k8s.io/yaml"
+
+	"github.com/krm-labels/krm-labels/pkg/config"
+	"github.com/krm-labels/krm-labels/pkg/internal/yamledit"
+)
+
+// pluginFiles returns the files that entries name, and the resources of the folders that they name.
+func pluginFiles(k *kustomization, entries []string, seen map[string]bool) []string {
+	var files []string
+	for _, entry := range entries {
+		path := k.resolve(entry)
+		if path == "" || seen[path] {
+			continue
+		}
+		seen[path] = true
+		if isFile(path) {
+			files = append(files, path)
+		} else if folder, err := readKustomization(path); folder != nil && err == nil {
+			files = append(files, pluginFiles(folder, folder.resources(), seen)...)
+		}
+	}
+	return files
+}
+
+// transformerNames returns the names of k's transformers that are or become configs, of which kustomize allows each once.
+func (t *tree) transformerNames(k *kustomization) map[string]bool {
+	var texts [][]byte
+	for _, inline := range k.Transformers {
+		texts = append(texts, []byte(inline))
+	}
+	for _, path := range pluginFiles(k, k.Transformers, map[string]bool{}) {
+		text, _ := os.ReadFile(path) // The build reports a file that can't be read.
+		texts = append(texts, text)
+	}
+	names := map[string]bool{}
+	for _, text := range texts {
+		for _, span := range documentsOf(text) {
+			root := parse(text[span.Start:span.End])
+			if kind := yamledit.Text(root, "kind"); kind == config.Kind || kind == "LabelTransformer" && t.Recursive {
+				names[yamledit.Text(root, "metadata", "name")] = true
+			}
+		}
+	}
+	return names
+}
+
+var documentMarker = regexp.MustCompile(`(?m)\A\x{FEFF}(---\s*\n)?|^(---|\.\.\.)([ \t].*)?\r?$\n?`)
+
+// documentsOf returns the parts of a text between its markers that are not blank.
+func documentsOf(text []byte) []yamledit.Span {
+	var spans []yamledit.Span
+	start := 0
+	for _, marker := range append(documentMarker.FindAllIndex(text, -1), []int{len(text), len(text)}) {
+		if len(bytes.TrimSpace(text[start:marker[0]])) > 0 {
+			spans = append(spans, yamledit.Span{Start: start, End: marker[0]})
+		}
+		start = marker[1]
+	}
+	return spans
+}
+
+func labelTransformersIn(path string) []*source {
+	text, _ := os.ReadFile(path) // The build reports a file that can't be read.
+	var sources []*source
+	for _, span := range documentsOf(text) {
+		if d := draftOfTransformer(text[span.Start:span.End]); d != nil {
+			sources = append(sources, &source{draft: d, path: path, text: text, start: span.Start, end: span.End})
+		}
+	}
+	return sources
+}
+
+// draftOfTransformer returns nil for a document that is no LabelTransformer, or one that does nothing.
+func draftOfTransformer(text []byte) *draft {
+	var transformer struct {
+		Labels     map[string]string `json:"labels"`
+		FieldSpecs []types.FieldSpec `json:"fieldSpecs"`
+	}
+	root := parse(text)
+	isTransformer := yamledit.Text(root, "apiVersion") == "builtin" && yamledit.Text(root, "kind") == "LabelTransformer"
+	if !isTransformer || yaml.Unmarshal(text, &transformer) != nil || len(transformer.Labels) == 0 || len(transformer.FieldSpecs) == 0 {
+		return nil
+	}
+	r := &draftRule{Rule: config.Rule{Pairs: transformer.Labels}, comments: commentsOn(yamledit.Get(root, "labels"), nil)}
+	everyMetadata := types.FieldSpec{Path: "metadata/labels", CreateIfNotPresent: true}
+	if !slices.Contains(transformer.FieldSpecs, everyMetadata) {
+		r.IncludeMetadata = new(false)
+	}
+	r.Fields = slices.DeleteFunc(transformer.FieldSpecs, func(field types.FieldSpec) bool { return field == everyMetadata })
+	d := &draft{name: yamledit.Text(root, "metadata", "name"), rules: []*draftRule{r}}
+	d.keepComments(lostComments(root, nil))
+	return d
+}
