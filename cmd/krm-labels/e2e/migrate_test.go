@@ -48,6 +48,10 @@ var adoptions = []adoption{
 		kustomization: "commonLabels: {version: '1.10'}\n" + versionRule + "namePrefix: a-\nnamespace: prod\nbuildMetadata: [originAnnotations, managedByLabel]\n"},
 	{name: "a later entry leaks into an earlier one's places", config: "path: spec/template/metadata/labels", kustomization: "- more.yaml\n" + versionRule + "- pairs: {version: r2}\n",
 		more: "apiVersion: batch/v1\nkind: Job\nmetadata: {name: once}\nspec: {template: {}}\n"},
+	{name: "a Kptfile among the resources", refusal: "Kptfile/app is among the resources", says: "local-config", kustomization: "- more.yaml\n" + versionRule,
+		more: "apiVersion: kpt.dev/v1\nkind: Kptfile\nmetadata: {name: app}\n"},
+	{name: "a Kptfile that is marked as advised", kustomization: "- more.yaml\n" + versionRule,
+		more: "apiVersion: kpt.dev/v1\nkind: Kptfile\nmetadata: {name: app, annotations: {config.kubernetes.io/local-config: 'true'}}\n"},
 	{name: "includeTemplates", config: "includeTemplates: true", says: "Flux", kustomization: versionRule},
 }
 
@@ -104,4 +108,39 @@ func TestMigrateKeepsClaimLabelsOrWarnsThatTheyMayBeLive(t *testing.T) {
 	sh.contains(old.stdout, "+  includeVolumeClaimTemplates: true")
 	sh.contains(old.stderr, "To free it")
 	sh.contains(onlyOnPath(sh, "").run("krm-labels", "migrate", "kustomize/app").stderr, "up to kustomize 5.8.1")
+}
+
+func TestAMigratedTreeBuildsTheSameAndWarnsOfNothing(t *testing.T) {
+	need(t, "kustomize")
+	sh := withExamples(t)
+	sh.write("kustomize/extra/kustomization.yaml", "apiVersion: kustomize.config.k8s.io/v1alpha1\nkind: Component\ncommonLabels: {tier: back}\n")
+	sh.write("kustomize/outer/kustomization.yaml", "apiVersion: kustomize.config.k8s.io/v1alpha1\nkind: Component\ncomponents: [../extra]\nnameSuffix: -x\n")
+	sh.write("kustomize/prod/kustomization.yaml", "resources: [../base]\ncomponents: [../extra]\ncommonLabels: {app: db-prod}\n")
+	sh.write("kustomize/test/kustomization.yaml", "resources: [../base, more.yaml]\ncomponents: [../outer]\nnamespace: test\n")
+	sh.write("kustomize/test/more.yaml", "apiVersion: v1\nkind: Service\nmetadata: {name: elsewhere}\nspec: {selector: {app: other}}\n---\n"+
+		"apiVersion: v1\nkind: Service\nmetadata: {name: bare}\nspec: {ports: [{port: 80}]}\n")
+	before := map[string]string{}
+	for _, dir := range []string{"kustomize/prod", "kustomize/test"} {
+		before[dir] = sh.kustomize(dir).stdout
+	}
+	sh.contains(sh.run("krm-labels", "migrate", "--recursive", "kustomize", "--write").stderr, "all 2 builds are identical")
+	for dir, want := range before {
+		after := sh.kustomize(dir)
+		sh.equal(want, after.stdout)
+		sh.equal("", after.stderr)
+	}
+}
+
+func TestMigrateBuildsTheUsersInTheRestOfTheRepository(t *testing.T) {
+	need(t, "git", "ln")
+	sh := withExamples(t)
+	sh.run("git", "init", "-q")
+	sh.write("parts/extra/kustomization.yaml", "apiVersion: kustomize.config.k8s.io/v1alpha1\nkind: Component\ncommonLabels: {tier: back}\n")
+	sh.run("ln", "-s", "parts", "linked")
+	sh.write("app/kustomization.yaml", "resources: [../kustomize/base]\ncomponents: [../linked/extra]\nbuildMetadata: [transformerAnnotations]\n")
+	sh.contains(sh.exits(1, "krm-labels", "migrate", "--recursive", "parts", "--write").stderr, "cause: app/kustomization.yaml: buildMetadata")
+
+	sh.edit("app/kustomization.yaml", "buildMetadata: [transformerAnnotations]", "commonLabels: {own: kept}")
+	sh.contains(sh.run("krm-labels", "migrate", "--recursive", "parts", "--write").stderr, "Wrote parts/extra/labels.yaml and parts/extra/kustomization.yaml")
+	sh.contains(sh.read("app/kustomization.yaml"), "commonLabels")
 }
