@@ -26,6 +26,10 @@ type Config struct {
 	Strict bool `json:"strict,omitempty" yaml:"strict,omitempty"`
 	// Ignore lists warning codes to drop.
 	Ignore []string `json:"ignore,omitempty" yaml:"ignore,omitempty"`
+	// Warn lists info codes to raise to warnings.
+	Warn []string `json:"warn,omitempty" yaml:"warn,omitempty"`
+	// Require is judged by a check, and after the rules of a labelling run.
+	Require []Requirement `json:"require,omitempty" yaml:"require,omitempty"`
 
 	source *configMap
 }
@@ -62,6 +66,37 @@ type Rule struct {
 	Exclude []types.Selector `json:"exclude,omitempty" yaml:"exclude,omitempty"`
 	// Ignore lists warning codes to drop for what this rule causes.
 	Ignore []string `json:"ignore,omitempty" yaml:"ignore,omitempty"`
+
+	// Rename maps an old key to a new one. Each map keeps its own value, where the old entry stood.
+	Rename map[string]string `json:"rename,omitempty" yaml:"rename,omitempty"`
+	// FromLabels maps a key to the label that gives its value: in the same map, or else among the object's own.
+	FromLabels map[string]string `json:"fromLabels,omitempty" yaml:"fromLabels,omitempty"`
+	// FromFields maps a key to a scalar of the object, by a field path of kustomize's replacements.
+	FromFields map[string]string `json:"fromFields,omitempty" yaml:"fromFields,omitempty"`
+	// FromImageTags maps a key to the container whose image's tag gives its value, or to "*" for the first.
+	FromImageTags map[string]string `json:"fromImageTags,omitempty" yaml:"fromImageTags,omitempty"`
+}
+
+// Requirement names labels that objects must have.
+type Requirement struct {
+	// Keys must all be present.
+	Keys []string `json:"keys" yaml:"keys"`
+	// Values, unless it is empty, lists the values that are allowed.
+	Values []string `json:"values,omitempty" yaml:"values,omitempty"`
+	// Pattern, instead of Values, is a regular expression that a value must match whole.
+	Pattern string `json:"pattern,omitempty" yaml:"pattern,omitempty"`
+
+	// IncludeMetadata judges the object's own labels, and is true when nil.
+	IncludeMetadata *bool `json:"includeMetadata,omitempty" yaml:"includeMetadata,omitempty"`
+	// IncludeTemplates judges pod and job templates.
+	IncludeTemplates bool `json:"includeTemplates,omitempty" yaml:"includeTemplates,omitempty"`
+	// IncludeVolumeClaimTemplates judges claim templates.
+	IncludeVolumeClaimTemplates bool `json:"includeVolumeClaimTemplates,omitempty" yaml:"includeVolumeClaimTemplates,omitempty"`
+
+	// Targets pick objects as in a Rule; none means all.
+	Targets []types.Selector `json:"targets,omitempty" yaml:"targets,omitempty"`
+	// Exclude takes some of the targets out again.
+	Exclude []types.Selector `json:"exclude,omitempty" yaml:"exclude,omitempty"`
 }
 
 // Place teaches one map of labels in a kind.

@@ -1,85 +1,48 @@
 package labels
 
 import (
-	"slices"
-
 	"github.com/krm-labels/krm-labels/pkg/internal/check"
-	"github.com/krm-labels/krm-labels/pkg/internal/match"
-	"github.com/krm-labels/krm-labels/pkg/internal/place"
 	"github.com/krm-labels/krm-labels/pkg/internal/plan"
 	"github.com/krm-labels/krm-labels/pkg/internal/rule"
-	"github.com/krm-labels/krm-labels/pkg/internal/stream"
-	"github.com/krm-labels/krm-labels/pkg/internal/yamledit"
 )
 
 // Apply runs the config on the files, which are one input: a selector in one file follows the
 // pods in another. It fails if the result would be invalid, or on a warning under Strict.
+// With Inputs.Baseline it also judges the result as Check does.
 func Apply(c Config, files []File, options Options) (*Result, error) {
-	if err := validate(c); err != nil {
-		return nil, err
-	}
-	if rule.DoesNothing(c) {
+	if rule.DoesNothing(c) && validate(c) == nil {
 		return nil, configError([]Finding{{
 			Severity: SeverityError, Message: "the config has nothing to do",
-			Fix: "Give a rule with pairs, remove or fromAnnotations, and leave one of its switches on",
+			Fix: "Give a rule with pairs, remove, rename or a from... field, and leave one of its switches on",
 		}})
 	}
-	rules := plan.New(c)
-	// An object's own edits are spliced while its tree is at hand, which spares a second parse.
-	in, err := read(files, c, func(o *place.Object) {
-		rules.Apply(o)
-		plan.Submit(o)
-	})
+	var live []File
+	if options.Inputs != nil {
+		live = options.Inputs.Baseline
+	}
+	r, err := start(c, live, files, options, func(c Config) *plan.Rules { return plan.NewRules(c, options.WritesBack) })
 	if err != nil {
 		return nil, err
 	}
-	sides := match.NewSides(in.objects)
-	followed := plan.Follow(in.objects, sides.Before)
-	findings, failed := judge(check.Transformed(in.objects, sides, rules.UnmatchedTargets(in.objects),
-		check.Options{Verbose: options.Verbose, Ignores: rules.Ignores}), c)
-	if failed {
-		return nil, &Error{Findings: findings}
+	set, judging := r.rules.Complete(r.changes), r.checkOptions()
+	if !r.hasBaseline {
+		return r.finish(set, check.Changes(set, judging), 0)
 	}
-	if err := in.write(followed); err != nil {
+	pairing, err := r.pair()
+	if err != nil {
 		return nil, err
 	}
-	return &Result{Report: Report{Findings: findings, Objects: len(in.objects)}, files: in.files}, nil
+	return r.finish(set, check.Apply(set, pairing, judging), pairing.Compared)
 }
 
-// input is files and the objects in them that reach a cluster.
-type input struct {
-	files   []*stream.File
-	objects []*place.Object
-}
-
-// read calls visit, unless it is nil, for each object and from several goroutines.
-func read(files []File, c Config, visit func(*place.Object)) (input, error) {
-	var in input
-	for _, file := range files {
-		in.files = append(in.files, stream.Open(file.Name, file.Data))
+// finish writes the changes, unless the findings fail the run.
+func (r *run) finish(set plan.ChangeSet, findings []Finding, compared int) (*Result, error) {
+	report, err := r.report(findings, compared)
+	if err == nil {
+		err = r.write(set)
 	}
-	table := place.NewTable(c)
-	objects, err := stream.Scan(in.files, func(source *stream.Object, n *yamledit.Node) *place.Object {
-		o := table.Read(source, n)
-		if o != nil && visit != nil {
-			visit(o)
-		}
-		return o
-	})
 	if err != nil {
-		return in, inputError(err)
+		return nil, err
 	}
-	in.objects = slices.DeleteFunc(objects, func(o *place.Object) bool { return o == nil })
-	return in, nil
-}
-
-// write splices the edits of objects that changed after they were read.
-func (in input) write(changed []*place.Object) error {
-	for _, o := range changed {
-		plan.Submit(o)
-	}
-	if err := stream.Flush(in.files); err != nil {
-		return inputError(err)
-	}
-	return nil
+	return &Result{report, r.files, set}, nil
 }

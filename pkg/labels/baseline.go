@@ -1,108 +1,67 @@
 package labels
 
 import (
+	"bytes"
+	"cmp"
+	"errors"
+	"regexp"
 	"slices"
 
 	"github.com/krm-labels/krm-labels/pkg/finding"
 	"github.com/krm-labels/krm-labels/pkg/internal/baseline"
-	"github.com/krm-labels/krm-labels/pkg/internal/check"
-	"github.com/krm-labels/krm-labels/pkg/internal/place"
-	"github.com/krm-labels/krm-labels/pkg/internal/plan"
+	"github.com/krm-labels/krm-labels/pkg/internal/model"
+	"github.com/krm-labels/krm-labels/pkg/internal/stream"
 )
 
-// Check reports the findings that hold in the files. With live, which is the previous render or
-// the output of kubectl get, it also says which updates the API server will refuse. It judges
-// label places only. Of the config it reads Places, Strict and Ignore.
-//
-// When the findings fail the check, both the report and an error come back.
-func Check(c Config, live, files []File, options Options) (Report, error) {
-	compared, err := compare(c, live, files, options)
-	if err != nil {
-		return Report{}, err
+// kubectlError starts a line that kubectl or a shell prints on failure. Most of them happen to be valid YAML.
+var kubectlError = regexp.MustCompile(`^(error: |Error: |Error from server|The connection to the server|Unable to connect to the server|E\d{4} \d\d:\d\d)`)
+
+const getAgain = "Get the baseline again, and stop the script when kubectl fails"
+
+// readBaseline refuses one that may lack what is live, since a check against that would pass.
+func readBaseline(files []File, reader model.Reader, options Options) (*input, error) {
+	reader.OfBaseline = true
+	files = slices.Clone(files)
+	for i := range files {
+		files[i].Name = cmp.Or(files[i].Name, "the baseline")
 	}
-	findings, failed := judge(check.Standing(compared.objects, compared.twins, check.Options{Verbose: options.Verbose}), c)
-	if failed {
-		err = &Error{Findings: findings}
+	in := read(files, reader, nil)
+	var errs []error
+	for i, file := range in.files {
+		if line := errorLine(file.Text()); line > 0 {
+			errs = append(errs, finding.NewError(Finding{File: files[i].Name, Line: line, Message: "the baseline holds an error message, not what is live", Fix: getAgain}))
+		} else if !options.KeepGoing || len(files) == 1 {
+			errs = append(errs, file.Err())
+		}
 	}
-	return compared.report(findings), err
+	for _, o := range in.objects() {
+		if o.Is("", "Status") {
+			errs = append(errs, finding.NewError(Finding{File: o.Source.File(), Message: "the baseline holds the API server's answer to a failed request", Fix: getAgain}))
+		}
+	}
+	filled := slices.IndexFunc(in.files, func(f *stream.File) bool { return !f.Empty() })
+	if errors.Join(errs...) == nil && filled >= 0 && !slices.ContainsFunc(in.files, (*stream.File).HasKubernetesDocument) {
+		errs = append(errs, finding.NewError(Finding{
+			File: files[filled].Name, Message: "the baseline holds text, but no Kubernetes object",
+			Fix: "Give the output of kubectl get -o yaml or the previous render; for a first install, an empty file",
+		}))
+	}
+	return in, inputError(errors.Join(errs...))
 }
 
-// Pin returns the files with their immutable label places as they are in live, so that the
-// update is accepted while pods still get the new labels. It fails if its own output would not
-// pass Check. Of the config it reads Places, Strict and Ignore.
-func Pin(c Config, live, files []File, options Options) (*Pinned, error) {
-	compared, err := compare(c, live, files, options)
-	if err != nil {
-		return nil, err
+// errorLine returns the number of the first line with kubectl's error text, or 0.
+func errorLine(text []byte) int {
+	number := 0
+	for line := range bytes.Lines(bytes.TrimPrefix(text, []byte("\uFEFF"))) {
+		number++
+		if line[0] != ' ' && line[0] != '-' && kubectlError.Match(line) {
+			return number
+		}
 	}
-	plan.Pin(compared.objects, compared.twins)
-	if err := compared.write(compared.objects); err != nil {
-		return nil, err
-	}
-	left, err := compared.recheck(c, options)
-	if err != nil {
-		return nil, err
-	}
-	findings, failed := judge(slices.Concat(left, check.Pinned(compared.objects, check.Options{Verbose: options.Verbose})), c)
-	if failed {
-		return nil, &Error{Findings: findings}
-	}
-	return &Pinned{Result{compared.report(findings), compared.files}, compared.objects}, nil
+	return 0
 }
 
-// comparison is an input paired with what is live.
-type comparison struct {
-	input
-	live  []*place.Object
-	twins []baseline.Twins
-}
-
-func compare(c Config, live, files []File, options Options) (comparison, error) {
-	if err := validate(c); err != nil {
-		return comparison{}, err
-	}
-	old, err := read(live, onlyPlaces(c), nil)
-	if err != nil {
-		return comparison{}, err
-	}
-	baseline.PlaceIn(old.objects, options.Namespace)
-	return compareWith(old.objects, c, files, options)
-}
-
-func compareWith(live []*place.Object, c Config, files []File, options Options) (comparison, error) {
-	in, err := read(files, onlyPlaces(c), nil)
-	if err != nil {
-		return comparison{}, err
-	}
-	baseline.PlaceIn(in.objects, options.Namespace)
-	twins, err := baseline.Match(live, in.objects)
-	if err != nil {
-		return comparison{}, inputError(err)
-	}
-	return comparison{in, live, twins}, nil
-}
-
-func onlyPlaces(c Config) Config {
-	c.Labels, c.Annotations = nil, nil
-	return c
-}
-
-func (compared comparison) report(findings []Finding) Report {
-	return Report{Findings: findings, Objects: len(compared.objects), Compared: len(compared.twins)}
-}
-
-// recheck reads the written output afresh, and returns what would still be refused.
-func (compared comparison) recheck(c Config, options Options) ([]Finding, error) {
-	output := make([]File, len(compared.files))
-	for i, f := range compared.files {
-		output[i] = File{f.Name, f.Bytes()}
-	}
-	again, err := compareWith(compared.live, c, output, options)
-	if err != nil {
-		return nil, err
-	}
-	return slices.DeleteFunc(check.Standing(again.objects, again.twins, check.Options{}), func(f Finding) bool {
-		// A release-like key in an immutable place is what pin is for.
-		return f.Severity != SeverityError && (f.Code != finding.ImmutablePlace || f.Key != "")
-	}), nil
+func (r *run) pair() (*baseline.Pairing, error) {
+	pairing, err := baseline.Pair(r.live, r.objects(), baseline.Options{Mode: model.ApplyMode(r.options.ApplyMode), Prune: r.options.Prune})
+	return pairing, inputError(err)
 }

@@ -6,6 +6,8 @@ import (
 
 	"sigs.k8s.io/kustomize/kyaml/kio"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
+
+	"github.com/krm-labels/krm-labels/pkg/finding"
 )
 
 // Filter is Apply as a kio.Filter.
@@ -32,6 +34,7 @@ func (f Filter) Filter(nodes []*yaml.RNode) ([]*yaml.RNode, error) {
 	}
 	result, err := Apply(f.Config, files, Options{})
 	if err != nil {
+		dropPositions(finding.Of(err))
 		return nil, err
 	}
 	out := slices.Clone(nodes)
@@ -42,13 +45,20 @@ func (f Filter) Filter(nodes []*yaml.RNode) ([]*yaml.RNode, error) {
 			}
 		}
 	}
-	for _, finding := range result.Findings {
-		// The position is one in the text that was made here.
-		if finding.Document, finding.Line = 0, 0; f.Report != nil {
-			f.Report(finding)
+	dropPositions(result.Findings)
+	for _, found := range result.Findings {
+		if f.Report != nil {
+			f.Report(found)
 		}
 	}
 	return out, nil
+}
+
+// dropPositions is needed since they are positions in the text that Filter made, which no caller sees.
+func dropPositions(findings []Finding) {
+	for i := range findings {
+		findings[i].Document, findings[i].Line = 0, 0
+	}
 }
 
 // safeToEncode copies n without the one style that kyaml's writer damages: a folded scalar with

@@ -4,7 +4,7 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"github.com/krm-labels/krm-labels/pkg/internal/configfile"
-	"github.com/krm-labels/krm-labels/pkg/internal/place"
+	"github.com/krm-labels/krm-labels/pkg/internal/model"
 	"github.com/krm-labels/krm-labels/pkg/internal/stream"
 	"github.com/krm-labels/krm-labels/pkg/internal/yamledit"
 )
@@ -24,22 +24,22 @@ func OpenResourceList(data []byte) *ResourceList {
 }
 
 // FromKpt reports whether kpt is the runner.
-func (l *ResourceList) FromKpt() bool { return place.RunnerOf(l.list.FirstItem) == place.Kpt }
+func (l *ResourceList) FromKpt() bool { return model.RunnerOf(l.list.FirstItem) == model.Kpt }
 
 // Config reads the functionConfig. A list that has none gives an empty config.
 func (l *ResourceList) Config() (Config, error) {
 	if yamledit.IsNull(l.list.FunctionConfig) {
 		return Config{}, nil
 	}
-	runner := place.RunnerOf(l.list.FirstItem)
-	parsed, faults := configfile.Decode(l.list.FunctionConfig, runner == place.Kustomize)
-	for i := range faults {
+	runner := model.RunnerOf(l.list.FirstItem)
+	parsed, findings := configfile.Decode(l.list.FunctionConfig, runner == model.Kustomize)
+	for i := range findings {
 		// The user never sees a runner's ResourceList, so its lines would mislead.
-		if runner != place.NoRunner {
-			faults[i].Line = 0
+		if runner != model.NoRunner {
+			findings[i].Line = 0
 		}
 	}
-	return parsed, configError(faults)
+	return parsed, configError(findings)
 }
 
 // AddResults returns the ResourceList in data with more results, and every other byte as it was.

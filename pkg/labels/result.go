@@ -1,7 +1,6 @@
 package labels
 
 import (
-	"github.com/krm-labels/krm-labels/pkg/internal/place"
 	"github.com/krm-labels/krm-labels/pkg/internal/plan"
 	"github.com/krm-labels/krm-labels/pkg/internal/stream"
 )
@@ -19,7 +18,8 @@ type Report struct {
 // Result is the output of a run that succeeded. Its methods take the index of an input file.
 type Result struct {
 	Report
-	files []*stream.File
+	files   []*stream.File
+	changes plan.ChangeSet
 }
 
 // Changed reports whether the i-th file has edits.
@@ -34,11 +34,8 @@ func (r *Result) Diff(i int) string { return r.files[i].Diff() }
 // Stream returns all files as one. A single file is as File gives it; several are joined in UTF-8.
 func (r *Result) Stream() []byte { return stream.Join(r.files) }
 
-// Pinned is the output of Pin.
-type Pinned struct {
-	Result
-	objects []*place.Object
-}
-
 // Patches returns the same edits as the patches: field of a kustomization.
-func (p *Pinned) Patches() []byte { return plan.Patches(p.objects) }
+func (r *Result) Patches() []byte { return r.changes.Patches() }
+
+// Pinned is the output of Pin.
+type Pinned struct{ Result }

@@ -3,138 +3,198 @@ package baseline
 import (
 	"slices"
 
-	"github.com/krm-labels/krm-labels/pkg/internal/place"
+	"github.com/krm-labels/krm-labels/pkg/internal/kinds"
+	"github.com/krm-labels/krm-labels/pkg/internal/model"
 )
 
-// Difference is a locked place that an apply would change.
+// Cause says why a Difference is one.
+type Cause uint8
+
+// The causes. Putting labels back cures the first two.
+const (
+	// Changed is a locked place that holds something else.
+	Changed Cause = iota
+	// KeptSelector is a template that stops meeting keys which only the live selector has.
+	KeptSelector
+	// Added and Removed are a claim, volume or term that holds a locked place, and comes or goes.
+	Added
+	Removed
+	// Reordered is claim templates in another order.
+	Reordered
+	// MergedKeys is a Pod's selector into which the server merged its matchLabelKeys, and which the apply would undo.
+	MergedKeys
+)
+
+// Difference is something in a locked place that an apply would change.
 type Difference struct {
-	// One of Old and New is nil when the claim, volume or term that holds the place comes or goes.
-	Old, New *place.Place
-	// Live is what New must hold for the update to be accepted.
-	Live place.State
-	// ByKeptSelector is set on a template that is held only by a selector that the server defaulted.
-	ByKeptSelector bool
+	Cause Cause
+	// Input is the index of the object in the input.
+	Input int
+	// Place is as the server would store it. For Removed it is the live one.
+	Place *model.Place
+	// Live is what Place must hold for the update to be accepted.
+	Live model.State
 }
 
-// Differences compares the After of New with Old.
-func (t Twins) Differences() []Difference {
-	if t.New.MadeAnew {
-		return nil
-	}
+// IsRefused is false where the server accepts the change, and an operator does the harm.
+func (d Difference) IsRefused() bool { return !d.Place.Lock.IsAccepted() }
+
+// IsCurable reports whether it is enough that Place holds Live.
+func (d Difference) IsCurable() bool { return d.Cause == Changed || d.Cause == KeptSelector }
+
+func (a *application) differences() []Difference {
 	var found []Difference
-	paired := map[*place.Place]bool{}
-	for _, p := range t.New.Places {
-		if !t.locks(p) {
+	paired := map[*model.Place]bool{}
+	for _, p := range a.After.Places {
+		if !a.locks(p) {
 			continue
 		}
-		old := t.OldPlace(p)
+		old := a.BeforePlace(p)
 		paired[old] = true
 		switch {
 		case old == nil:
-			if mayBeAdded := p.Lock == place.OnceSet || p.Lock == place.UnlessGated && t.Old.Gated; !mayBeAdded && t.matters(p) {
-				found = append(found, Difference{New: p})
+			if mayBeAdded := p.Lock == kinds.OnceSet || p.Lock == kinds.UnlessGated && a.Before.Gated; !mayBeAdded && a.matters(p) {
+				found = append(found, Difference{Cause: Added, Place: p})
 			}
-		case old.Fault == "" && old.Revision == p.Revision:
-			if live := t.mustHold(old, p); !live.Equal(p.After) {
-				found = append(found, Difference{Old: old, New: p, Live: live})
-			}
+		case old.Malformed != "" || old.Revision != p.Revision:
+		case !a.mustHold(old, p).Equal(p.State):
+			found = append(found, Difference{Place: p, Live: a.mustHold(old, p)})
+		case a.undoesMergedKeys(old, p):
+			found = append(found, Difference{Cause: MergedKeys, Place: p})
 		}
 	}
-	for _, old := range t.Old.Places {
-		if t.locks(old) && !paired[old] && t.matters(old) {
-			found = append(found, Difference{Old: old})
+	for _, old := range a.Before.Places {
+		if a.locks(old) && !paired[old] && a.matters(old) {
+			found = append(found, Difference{Cause: Removed, Place: old})
 		}
 	}
-	return append(found, t.keptSelectorDifference()...)
+	return slices.Concat(found, a.keptSelector(), a.reordered())
 }
 
-func (t Twins) locks(p *place.Place) bool {
-	return p.Lock != place.Open && p.Fault == "" && (p.Lock != place.UnlessSuspended || !t.Old.Suspended)
+func (a *application) locks(p *model.Place) bool {
+	switch p.Lock {
+	case kinds.Open:
+		return false
+	case kinds.UnlessSuspended:
+		return p.Malformed == "" && (!a.Before.Suspended || a.Before.Started)
+	case kinds.UnlessEitherSuspended:
+		return p.Malformed == "" && !a.Before.Suspended && !a.After.Suspended
+	}
+	return p.Malformed == ""
 }
 
 // matters reports whether a place that exists on one side only is a refusal worth its own line.
 // Custom kinds have rules of their own for the elements of their lists.
-func (t Twins) matters(p *place.Place) bool {
-	return !t.New.IsCustom() && !p.IsAnnotations && (p.Role == place.ClaimTemplate || p.Before.Exists())
+func (a *application) matters(p *model.Place) bool {
+	return !a.After.IsCustom() && !p.IsAnnotations && (p.Role == kinds.ClaimTemplate || p.State.Exists())
 }
 
 // mustHold returns the live state, less what the server added to it or lets change.
-func (t Twins) mustHold(old, next *place.Place) place.State {
-	live := old.Before
+func (a *application) mustHold(old, next *model.Place) model.State {
+	live := old.State
 	switch {
-	case t.Old.Is("batch", "Job") && !t.Old.ManualSelector && !old.IsAnnotations:
-		return t.withoutGenerated(old, next)
-	case next.Role == place.OwnSelector && t.New.Group == "apps" && t.New.ID.APIVersion != "apps/v1" && !next.After.Exists():
-		// The versions before apps/v1 default the selector.
-		return next.After
-	case old.Lock == place.UnlessGated && t.Old.Gated && old.IsLabelSelector():
-		kept, has := live.Expressions(), next.After.Expressions()
+	case a.Before.Is("batch", "Job") && !a.Before.ManualSelector && !old.IsAnnotations:
+		return a.withoutGenerated(old, next)
+	case next.Role == kinds.OwnSelector && defaultsSelector(a.After) && !next.State.Exists():
+		return next.State
+	case a.Before.Is("", "Pod") && len(old.MatchLabelKeys) > 0 && !live.SameExpressions(next.State):
+		return withoutMergedKeys(old)
+	case old.Lock == kinds.UnlessGated && a.Before.Gated && old.IsLabelSelector():
+		kept, has := live.Expressions(), next.State.Expressions()
 		isPreference := old.Path.Parent().Last() == "preference"
-		if isPreference || len(has) >= len(kept) && live.SameExpressions(place.State{Selector: &place.Selector{Expressions: has[:len(kept)]}}) {
-			return next.After
+		if isPreference || len(has) >= len(kept) && slices.EqualFunc(kept, has[:len(kept)], model.Expression.Equal) {
+			return next.State
 		}
-	case old.Lock == place.UnlessGated && t.Old.Gated:
-		live.Pairs = next.After.Pairs.With(live.Pairs)
+	case old.Lock == kinds.UnlessGated && a.Before.Gated:
+		live.Pairs = next.State.Pairs.With(live.Pairs)
 	}
 	return live
 }
 
 // withoutGenerated drops a Job's generated selector and labels. An apply keeps them, and they
 // must never be copied into a manifest: creating the Job anew would be refused.
-func (t Twins) withoutGenerated(old, next *place.Place) place.State {
-	live := old.Before
+func (a *application) withoutGenerated(old, next *model.Place) model.State {
+	live := old.State
 	switch old.Role {
-	case place.OwnSelector:
-		if next.After.Empty() || next.After.Equal(live) {
-			return next.After
+	case kinds.OwnSelector:
+		if next.State.Empty() || next.State.Equal(live) {
+			return next.State
 		}
-		return place.State{}
-	case place.PodTemplate:
-		agreeing := next.After.Pairs.Without(func(key string) bool {
-			value := next.After.Pairs.Get(key)
-			return !place.IsJobKey(key) || value != live.Pairs.Get(key) && value != t.New.ID.Name
+		return model.State{}
+	case kinds.PodTemplate:
+		agreeing := next.State.Pairs.Without(func(key string) bool {
+			value := next.State.Pairs.Get(key)
+			return !kinds.IsJobKey(key) || value != live.Pairs.Get(key) && value != a.After.ID.Name
 		})
-		live.Pairs = live.Pairs.Without(place.IsJobKey).With(agreeing)
+		live.Pairs = live.Pairs.Without(kinds.IsJobKey).With(agreeing)
 	}
 	return live
 }
 
-// keptSelectorDifference covers a ReplicationController whose selector was copied from its first template.
-func (t Twins) keptSelectorDifference() []Difference {
-	selector, template := t.New.Find(place.OwnSelector), t.New.Find(place.PodTemplate)
-	if t.Old.SelectorOrigin == place.Written || selector == nil || template == nil {
-		return nil
-	}
-	oldSelector, oldTemplate := t.OldPlace(selector), t.OldPlace(template)
-	if oldSelector == nil || oldTemplate == nil || !selector.After.Empty() && t.Old.SelectorOrigin == place.Defaulted {
-		return nil
-	}
-	kept := oldSelector.Before.Pairs
-	if len(kept) == 0 {
-		kept = oldTemplate.Before.Pairs
-	}
-	live := place.State{Pairs: template.After.Pairs.With(kept.Without(selector.After.Pairs.Has))}
-	if live.Equal(template.After) {
-		return nil
-	}
-	return []Difference{{Old: oldTemplate, New: template, Live: live, ByKeptSelector: true}}
+// withoutMergedKeys drops the expressions that the server made of a Pod's matchLabelKeys. They
+// must never be copied into a manifest either: a Pod that has both is refused.
+func withoutMergedKeys(p *model.Place) model.State {
+	return p.State.WithExpressions(slices.DeleteFunc(slices.Clone(p.State.Expressions()), func(e model.Expression) bool {
+		return slices.Contains(p.MatchLabelKeys, e.Key)
+	}))
 }
 
-// ClaimsReordered reports whether a StatefulSet has its claim templates in another order, which
-// is refused too.
-func (t Twins) ClaimsReordered() bool {
-	names := func(o *place.Object) []string {
+// undoesMergedKeys holds where the apply replaces the list that the selector is in. A client-side
+// apply merges spread constraints. With no known mode, a Pod that is unchanged gets the benefit of the doubt.
+func (a *application) undoesMergedKeys(old, next *model.Place) bool {
+	replacesList := a.mode == model.ServerSide || a.mode == model.ClientSide && next.Path[min(1, len(next.Path)-1)].Key == "affinity"
+	return a.Before.Is("", "Pod") && len(old.MatchLabelKeys) > 0 && !old.State.SameExpressions(next.State) && replacesList
+}
+
+// keptSelector covers a selector that has keys which the manifest lacks, and so holds the template:
+// keys that an apply leaves, or a ReplicationController's, which were copied from its first template.
+func (a *application) keptSelector() []Difference {
+	selector, template := a.After.Find(kinds.OwnSelector), a.After.Find(kinds.PodTemplate)
+	if selector == nil || template == nil || a.After.IsCustom() || a.BeforePlace(selector) == nil || a.BeforePlace(template) == nil {
+		return nil
+	}
+	kept := selector.State.Pairs
+	if a.After.Is("", "ReplicationController") {
+		kept = a.keptByReplicationController(a.BeforePlace(selector), a.BeforePlace(template), selector)
+	}
+	written := a.manifest.Places[selector.Index].State.Pairs
+	live := model.State{Pairs: template.State.Pairs.With(kept.Without(written.Has))}
+	if live.Equal(template.State) {
+		return nil
+	}
+	return []Difference{{Cause: KeptSelector, Place: template, Live: live}}
+}
+
+// keptByReplicationController returns the copied selector where it stays: until a manifest gives
+// one, and under a client-side apply even then.
+func (a *application) keptByReplicationController(old, oldTemplate, next *model.Place) model.Set {
+	if old.State.Empty() {
+		old = oldTemplate
+	} else if a.Before.Live == nil || len(old.Foreign.Under(model.ClientSide)) == 0 || a.mode == model.ServerSide && len(old.Foreign.Under(a.mode)) == 0 {
+		return nil
+	}
+	if !next.State.Empty() && a.mode != model.ClientSide {
+		return nil
+	}
+	return old.State.Pairs
+}
+
+func (a *application) reordered() []Difference {
+	names := func(o *model.Object) []string {
 		var list []string
 		for _, p := range o.Places {
-			if p.Role == place.ClaimTemplate && p.Lock == place.Always && !p.IsAnnotations {
+			if p.Role == kinds.ClaimTemplate && p.Lock == kinds.Always && !p.IsAnnotations {
 				list = append(list, p.Path.ByName())
 			}
 		}
 		return list
 	}
-	if !t.New.Is("apps", "StatefulSet") || t.New.MadeAnew {
-		return false
+	if !a.After.Is("apps", "StatefulSet") {
+		return nil
 	}
-	before, after := names(t.Old), names(t.New)
-	return !slices.Equal(before, after) && slices.Equal(slices.Sorted(slices.Values(before)), slices.Sorted(slices.Values(after)))
+	before, after := names(a.Before), names(a.After)
+	if slices.Equal(before, after) || !slices.Equal(slices.Sorted(slices.Values(before)), slices.Sorted(slices.Values(after))) {
+		return nil
+	}
+	return []Difference{{Cause: Reordered, Place: a.After.Labels()}}
 }

@@ -1,108 +1,103 @@
-// Package check turns the Before and After of places into findings. It does no I/O.
+// Package check turns two states of the world into findings, and changes neither. A baseline is
+// just an earlier state. It does no I/O.
 package check
 
 import (
+	"slices"
+
+	"github.com/krm-labels/krm-labels/pkg/config"
 	"github.com/krm-labels/krm-labels/pkg/finding"
 	"github.com/krm-labels/krm-labels/pkg/internal/baseline"
-	"github.com/krm-labels/krm-labels/pkg/internal/match"
-	"github.com/krm-labels/krm-labels/pkg/internal/place"
+	"github.com/krm-labels/krm-labels/pkg/internal/model"
+	"github.com/krm-labels/krm-labels/pkg/internal/plan"
 )
 
-// Options says what to keep of the findings.
+// Options says what to judge and what to keep of the findings.
 type Options struct {
+	// Config gives Places, Require and Warn.
+	Config config.Config
 	// Verbose gives each info a finding of its own instead of a total.
 	Verbose bool
-	// Ignores reports whether a warning that comes of the key at a place is to be dropped.
-	Ignores func(code string, at *place.Place, key string) bool
+	// ByRules is set when the changes are the work of rules, so that advice can name their fields.
+	ByRules bool
+	// HasBaseline is set also for a baseline with no objects.
+	HasBaseline bool
 }
 
-// checker holds one pass over the objects.
+// checker holds one pass over a ChangeSet.
 type checker struct {
 	report
-	objects       []*place.Object
-	before, after *match.Index
-	// standing also reports what was there already, and not only what a change caused.
-	standing bool
-	// byRules is set when the change is the work of rules, so that advice can name their fields.
-	byRules bool
-	// The same pairs, keys and selections come again and again, so conclusions are remembered.
-	legal       map[place.Pair]bool
+	set plan.ChangeSet
+	// wholeInput also reports what the input had already, and not only what the changes cause.
+	wholeInput bool
+	// The same pairs and keys come again and again, so conclusions are remembered.
+	legal       map[model.Pair]bool
 	releaseKeys map[string]bool
-	workloads   match.Memo[*match.Selection, []*place.Place]
-	rivals      match.Memo[overlapQuestion, []*place.Place]
 }
 
-func newChecker(objects []*place.Object, sides match.Sides, options Options, standing bool) *checker {
-	return &checker{
-		report:  report{Options: options, totals: map[string]int{}},
-		objects: objects, standing: standing, legal: map[place.Pair]bool{}, releaseKeys: map[string]bool{},
-		before: sides.Before, after: sides.After,
-	}
+func newChecker(set plan.ChangeSet, options Options, wholeInput bool) *checker {
+	return &checker{newReport(set, options), set, wholeInput, map[model.Pair]bool{}, map[string]bool{}}
 }
 
-// Transformed reports what the rules caused. unmatched names the target lists that matched nothing.
-func Transformed(objects []*place.Object, sides match.Sides, unmatched []string, options Options) []finding.Finding {
-	c := newChecker(objects, sides, options, false)
-	c.byRules = true
-	for _, field := range unmatched {
-		f := finding.Finding{Code: finding.NoTarget, Severity: finding.SeverityWarning, Field: field}
-		c.add(f, "the rule's targets match no object", "Check their spelling; each field is a regular expression that must match whole")
+// Changes reports what rules cause, where nothing is known of what is live.
+func Changes(set plan.ChangeSet, options Options) []finding.Finding {
+	c := newChecker(set, options, false)
+	c.unmatched()
+	for _, change := range set.Changes {
+		c.object(change)
+		c.lockedChanges(change)
 	}
-	c.places(func(p *place.Place) {
-		c.lockedChanges(p)
-		c.work(p)
-	})
 	c.servicesWithoutSelector()
-	c.relations()
+	c.required()
+	c.relations(set.Updates())
 	return c.done()
 }
 
-// Standing reports what holds in the objects, and what an apply over their twins would do.
-func Standing(objects []*place.Object, twins []baseline.Twins, options Options) []finding.Finding {
-	c := newChecker(objects, match.NewSides(objects), options, true)
-	differing := c.updates(twins)
-	c.places(func(p *place.Place) {
-		c.inference(p)
-		if _, reported := differing[p]; !reported {
-			c.lockedKeys(p)
+// Apply reports what holds in the changed input, and what applying it over the baseline does.
+func Apply(set plan.ChangeSet, pairing *baseline.Pairing, options Options) []finding.Finding {
+	c := newChecker(set, options, true)
+	c.unmatched()
+	refusals, relations := c.outcomes(pairing)
+	c.findings = append(c.findings, refusals...)
+	for i, change := range set.Changes {
+		c.object(change)
+		if pairing.Live[i] == nil {
+			c.lockedKeys(change.After)
 		}
+	}
+	c.servicesWithoutSelector()
+	c.required()
+	c.findings = append(c.findings, relations...)
+	return c.done()
+}
+
+// Pinned reports what putting places back did, and what would still be refused or lost.
+func Pinned(set plan.ChangeSet, pairing *baseline.Pairing, options Options) []finding.Finding {
+	c := newChecker(set, options, true)
+	for _, change := range set.Changes {
+		c.object(change)
+	}
+	// What is merely unwise in the manifests is for check to say.
+	c.findings = slices.DeleteFunc(c.findings, func(f finding.Finding) bool {
+		return f.Severity == finding.SeverityWarning && f.Code != finding.Encrypted
 	})
-	c.overlaps()
-	for _, pair := range twins {
-		pair.Rewind()
-	}
-	c.strandedSelectors(differing)
-	c.relations()
+	c.wholeInput = false
+	refusals, relations := c.outcomes(pairing)
+	c.findings = slices.Concat(refusals, c.findings, relations)
+	c.pinnedScheduling()
+	c.pinnedLosses()
 	return c.done()
 }
 
-// Pinned reports what putting places back did.
-func Pinned(objects []*place.Object, options Options) []finding.Finding {
-	c := newChecker(objects, match.NewSides(objects), options, false)
-	for _, o := range objects {
-		for _, p := range o.Places {
-			c.work(p)
-		}
+// object judges an object by itself.
+func (c *checker) object(change *plan.Change) {
+	c.malformed(change)
+	for _, p := range change.After.Places {
+		c.values(change, p)
+		c.expressions(change, p)
+		c.entries(change, p)
+		c.ownSelector(change, p)
+		c.work(change, p)
 	}
-	c.relations()
-	return c.done()
-}
-
-// places judges each object by itself: what makes it invalid, and whatever more is given.
-func (c *checker) places(more func(*place.Place)) {
-	for _, o := range c.objects {
-		c.shapes(o)
-		for _, p := range o.Places {
-			c.values(p)
-			c.flaws(p)
-			c.ownSelector(p)
-			more(p)
-		}
-	}
-}
-
-// relations judges how objects bear on each other.
-func (c *checker) relations() {
-	c.selections()
-	c.webhooks()
+	c.skipped(change)
 }

@@ -4,9 +4,12 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/krm-labels/krm-labels/pkg/finding"
-	"github.com/krm-labels/krm-labels/pkg/internal/place"
+	"github.com/krm-labels/krm-labels/pkg/internal/match"
+	"github.com/krm-labels/krm-labels/pkg/internal/model"
+	"github.com/krm-labels/krm-labels/pkg/internal/plan"
 )
 
 // report collects findings.
@@ -14,27 +17,42 @@ type report struct {
 	Options
 	findings []finding.Finding
 	totals   map[string]int
+	// changes has the Change of each object of the input, and is built for the first finding that needs one.
+	changes func() map[*model.Traits]*plan.Change
+}
+
+func newReport(set plan.ChangeSet, options Options) report {
+	return report{Options: options, totals: map[string]int{}, changes: sync.OnceValue(func() map[*model.Traits]*plan.Change {
+		changes := make(map[*model.Traits]*plan.Change, len(set.Changes))
+		for _, c := range set.Changes {
+			changes[c.Before.Traits] = c
+		}
+		return changes
+	})}
 }
 
 // cause is a key of a place, whose rule may ask to ignore what comes of it.
 type cause struct {
-	at  *place.Place
+	at  *model.Place
 	key string
 }
 
 // add keeps a finding unless all its causes are ignored.
 func (r *report) add(f finding.Finding, message, fix string, causes ...cause) {
-	heeded := func(c cause) bool { return !r.Ignores(f.Code, c.at, c.key) }
-	if r.Ignores == nil || len(causes) == 0 || f.Severity == finding.SeverityError || slices.ContainsFunc(causes, heeded) {
+	heeded := func(c cause) bool {
+		change := r.changes()[c.at.Object.Traits]
+		return change == nil || !change.Ignores(f.Code, c.at, c.key)
+	}
+	if !r.ByRules || len(causes) == 0 || f.Severity == finding.SeverityError || slices.ContainsFunc(causes, heeded) {
 		f.Message, f.Fix = message, fix
 		r.findings = append(r.findings, f)
 	}
 }
 
 // info builds its finding only when asked to, since a large input has one for every object.
-func (r *report) info(code string, start func(code string) finding.Finding, message func() string) {
-	if r.Verbose {
-		r.add(start(code), message(), "")
+func (r *report) info(code string, start func(code string) finding.Finding, message func() string, fix string) {
+	if r.Verbose || slices.Contains(r.Config.Warn, code) {
+		r.add(start(code), message(), fix)
 	} else {
 		r.totals[code]++
 	}
@@ -45,8 +63,12 @@ var totalMessages = []struct{ code, counted string }{
 	{finding.ImmutableAdded, "keys added to immutable places, which is safe only before the first apply"},
 	{finding.ValueQuoted, "unquoted entries put in quotes"},
 	{finding.SelectorKept, "selectors left as they were"},
+	{finding.TemplateKept, "keys that overwrite: false kept from pods, and that fromLabels can hand down"},
 	{finding.TemplateInferred, "pod templates recognised in unknown kinds"},
+	{finding.NoTemplate, "objects of unknown kinds in which no template was found"},
 	{finding.WebhookReach, "webhooks whose selectors decide which pods they see"},
+	{finding.SelectsNothing, "selectors that match nothing in view"},
+	{finding.PlaceholderLeft, "labels that still hold a placeholder"},
 }
 
 func (r *report) done() []finding.Finding {
@@ -58,22 +80,34 @@ func (r *report) done() []finding.Finding {
 	return r.findings
 }
 
-// changedKeys returns as causes those of the keys that changed in any of the places.
-func changedKeys(keys []string, places ...*place.Place) []cause {
+// causesIn returns those of the keys that change in any of the subjects.
+func causesIn(keys []string, subjects ...*match.Subject) []cause {
 	var causes []cause
-	for _, p := range places {
+	for _, s := range subjects {
 		for _, key := range keys {
-			if p.KeyChanged(key) {
-				causes = append(causes, cause{p, key})
+			if model.Differ(s.Before, s.After, key) {
+				causes = append(causes, cause{s.Place, key})
 			}
 		}
 	}
 	return causes
 }
 
+// causesAt returns the keys that differ between two states of a selector. old may be nil.
+func causesAt(old, next *model.Place) []cause {
+	if old == nil {
+		return nil
+	}
+	var causes []cause
+	for change := range model.Diff(old.State.Pairs, next.State.Pairs) {
+		causes = append(causes, cause{next, change.Key})
+	}
+	return causes
+}
+
 // show quotes a value for a message. Whatever a Secret holds may be secret: its annotations can
 // carry its data, and a rule can copy them.
-func show(o *place.Object, value string) string {
+func show(o *model.Object, value string) string {
 	if o.ID.Kind == "Secret" {
 		return "(hidden)"
 	}
@@ -83,9 +117,10 @@ func show(o *place.Object, value string) string {
 	return fmt.Sprintf("%q", value)
 }
 
-// about fills in the key and values of a change, and describes it.
-func about(f finding.Finding, o *place.Object, c place.Change) (finding.Finding, string) {
-	f.Key = c.Key
+// about fills in the field, key and values of a change, and describes it.
+func about(code string, p *model.Place, c model.Change) (finding.Finding, string) {
+	f, o := p.Finding(code), p.Object
+	f.Field, f.Key = p.Path.String(), c.Key
 	if c.Had && o.ID.Kind != "Secret" {
 		f.Old = &c.Old
 	}
@@ -95,7 +130,7 @@ func about(f finding.Finding, o *place.Object, c place.Change) (finding.Finding,
 	return f, describe(o, c)
 }
 
-func describe(o *place.Object, c place.Change) string {
+func describe(o *model.Object, c model.Change) string {
 	switch {
 	case !c.Had:
 		return fmt.Sprintf("%s is added as %s", c.Key, show(o, c.New))
@@ -108,27 +143,35 @@ func describe(o *place.Object, c place.Change) string {
 // namesShown bounds the objects that a message names, and so the work for each message.
 const namesShown = 3
 
-// firstFew returns the first places that pick takes: as many as are named, and one to say that there are more.
-func firstFew(places []*place.Place, pick func(*place.Place) bool) []*place.Place {
-	var few []*place.Place
-	for _, p := range places {
-		if pick(p) {
-			if few = append(few, p); len(few) > namesShown {
-				break
-			}
+// firstFew returns a subject for each of the first objects that pick takes: as many as are named,
+// and one to say that there are more. A nil pick takes all.
+func firstFew(subjects match.Selection, pick func(*match.Subject) bool) []*match.Subject {
+	var few []*match.Subject
+	for s := range subjects.All() {
+		isNamed := slices.ContainsFunc(few, func(named *match.Subject) bool { return named.Place.Object.ID == s.Place.Object.ID })
+		if isNamed || pick != nil && !pick(s) {
+			continue
+		}
+		few = append(few, s)
+		if len(few) > namesShown {
+			break
 		}
 	}
 	return few
 }
 
-// names lists the objects of the first places.
-func names(places []*place.Place) string {
+// names lists the first subjects, as in "the pods of Deployment/web".
+func names(subjects []*match.Subject) string {
 	var list []string
-	for _, p := range places[:min(len(places), namesShown)] {
-		list = append(list, p.Object.ID.String())
+	for i, s := range subjects[:min(len(subjects), namesShown)] {
+		name := s.Place.Object.ID.String()
+		if s.Place.LabelsPods() && (i == 0 || !subjects[i-1].Place.LabelsPods()) {
+			name = "the pods of " + name
+		}
+		list = append(list, name)
 	}
-	text := strings.Join(slices.Compact(list), ", ")
-	if len(places) > namesShown {
+	text := strings.Join(list, ", ")
+	if len(subjects) > namesShown {
 		text += " and others"
 	}
 	return text

@@ -1,113 +1,118 @@
 package check
 
 import (
+	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 
+	apivalidation "k8s.io/apimachinery/pkg/api/validation"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	psa "k8s.io/pod-security-admission/api"
+
 	"github.com/krm-labels/krm-labels/pkg/finding"
-	"github.com/krm-labels/krm-labels/pkg/internal/place"
+	"github.com/krm-labels/krm-labels/pkg/internal/kinds"
+	"github.com/krm-labels/krm-labels/pkg/internal/model"
+	"github.com/krm-labels/krm-labels/pkg/internal/plan"
 	"github.com/krm-labels/krm-labels/pkg/internal/rule"
 )
 
-const maxAnnotationBytes = 256 << 10
-
-var (
-	podSecurityKey     = regexp.MustCompile(`^pod-security\.kubernetes\.io/(enforce|audit|warn)(-version)?$`)
-	podSecurityLevel   = regexp.MustCompile(`^(privileged|baseline|restricted)$`)
-	podSecurityVersion = regexp.MustCompile(`^(latest|v1\.(0|[1-9]\d*))$`)
-)
-
-// shapes reports the places that can't be read. A run passes over those that no rule reaches.
-func (c *checker) shapes(o *place.Object) {
-	var reported map[string]bool
-	for _, p := range o.Places {
-		if p.Fault == "" || !c.standing && !p.Reached {
-			continue
-		}
-		// Every place below a value of the wrong shape has the same fault.
-		if f := p.Finding(""); !reported[f.Field] {
-			if c.standing {
-				f.Code = finding.InvalidLabel
-			}
-			if f.Severity = finding.SeverityError; reported == nil {
-				reported = map[string]bool{}
-			}
-			reported[f.Field] = true
-			fix := "Mend the manifest: the API server refuses it too"
-			if p.Configured {
-				fix = "Check the config's path " + p.Spelling + ": it must end at a map of labels, and under places a list needs []"
-			}
-			c.add(f, p.Fault, fix)
-		}
-	}
-}
-
 // values judges the pairs that a run wrote, or all of them.
-func (c *checker) values(p *place.Place) {
-	from := p.Before.Pairs
-	if c.standing {
-		from = nil
-	}
-	judged := false
-	for change := range place.Diff(from, p.After.Pairs) {
-		if judged = true; !change.Has {
-			continue
-		}
-		if problem := c.pairProblem(p, place.Pair{Key: change.Key, Value: change.New}); problem != "" {
-			f, _ := about(p.Finding(finding.InvalidLabel), p.Object, change)
-			fix := "Change it"
-			if !c.standing && rule.ValueProblem(change.New) != "" {
-				fix += "; sanitize can mend a value's characters and length"
-			}
-			c.add(f, problem, fix)
-		}
-	}
-	if !judged || !p.IsAnnotations {
+func (c *checker) values(change *plan.Change, p *model.Place) {
+	if p.IsGuess() || p.Role == kinds.KeyName {
 		return
 	}
-	if size := sizeOf(p.After.Pairs); size > maxAnnotationBytes {
-		c.add(p.Finding(finding.InvalidLabel),
-			fmt.Sprintf("the annotations take %d bytes and the limit is %d", size, maxAnnotationBytes), "Shorten them")
+	input := change.Before.Places[p.Index].State.Pairs
+	from, judged := input, false
+	if c.judgesWhole(change) {
+		from = nil
+	}
+	for diff := range model.Diff(from, p.State.Pairs) {
+		judged = true
+		if !diff.Has {
+			continue
+		}
+		if err := c.validatePair(p, model.Pair{Key: diff.Key, Value: diff.New}); err != nil {
+			f, _ := about(finding.InvalidLabel, p, diff)
+			fix := "Change it"
+			if c.ByRules && model.Differ(input, p.State.Pairs, diff.Key) && rule.ValidateValue(diff.New) != nil {
+				fix += "; sanitize can mend a value's characters and length"
+			}
+			c.add(f, err.Error(), fix)
+		}
+		if c.wholeInput && !p.IsAnnotations && rule.HasPlaceholder(diff.New) {
+			c.info(finding.PlaceholderLeft, func(code string) finding.Finding {
+				f, _ := about(code, p, diff)
+				return f
+			}, func() string {
+				return fmt.Sprintf("%s is still %s, which the API server refuses", diff.Key, show(p.Object, diff.New))
+			}, "Fill it in before the apply")
+		}
+	}
+	if judged && p.IsAnnotations {
+		if err := apivalidation.ValidateAnnotationsSize(p.State.Pairs.Map()); err != nil {
+			c.add(p.Finding(finding.InvalidLabel), err.Error(), "Shorten them")
+		}
 	}
 }
 
-func sizeOf(pairs place.Set) int {
-	size := 0
-	for _, pair := range pairs {
-		size += len(pair.Key) + len(pair.Value)
+func (c *checker) validatePair(p *model.Place, pair model.Pair) error {
+	illegal := func(reason error) error {
+		return fmt.Errorf("%s is not a legal value for %s: %w", show(p.Object, pair.Value), pair.Key, reason)
 	}
-	return size
-}
-
-func (c *checker) pairProblem(p *place.Place, pair place.Pair) string {
-	illegal := func(problem string) string {
-		return fmt.Sprintf("%s is not a legal value for %s: %s", show(p.Object, pair.Value), pair.Key, problem)
+	if p.Syntax == kinds.CiliumKeys {
+		return nil
 	}
 	if p.IsAnnotations || !c.legal[pair] {
-		if problem := rule.KeyProblem(pair.Key, p.IsAnnotations); problem != "" {
-			return fmt.Sprintf("%.100q is not a legal key: %s", pair.Key, problem)
+		if err := rule.ValidateKey(pair.Key, p.IsAnnotations); err != nil {
+			return fmt.Errorf("%.100q is not a legal key: %w", pair.Key, err)
 		}
 		if p.IsAnnotations {
-			return ""
+			return nil
 		}
-		if problem := rule.ValueProblem(pair.Value); problem != "" {
-			return illegal(problem)
+		if err := rule.ValidateValue(pair.Value); err != nil {
+			return illegal(err)
 		}
 		c.legal[pair] = true
 	}
 	switch o := p.Object; {
 	case rule.HasPlaceholder(pair.Value):
-	case o.Is("batch", "Job") && p.Role == place.PodTemplate && !o.ManualSelector:
-		if place.IsJobKey(pair.Key) && strings.HasSuffix(pair.Key, "job-name") && pair.Value != o.ID.Name {
-			return illegal("in a Job's template it must be the Job's name")
+	case o.Is("batch", "Job") && p.Role == kinds.PodTemplate && !o.ManualSelector:
+		if kinds.IsJobKey(pair.Key) && strings.HasSuffix(pair.Key, "job-name") && pair.Value != o.ID.Name {
+			return illegal(errors.New("in a Job's template it must be the Job's name"))
 		}
-	case o.Is("", "Namespace") && podSecurityKey.MatchString(pair.Key):
-		if strings.HasSuffix(pair.Key, "-version") && !podSecurityVersion.MatchString(pair.Value) {
-			return illegal("it takes latest or a version such as v1.34")
-		} else if !strings.HasSuffix(pair.Key, "-version") && !podSecurityLevel.MatchString(pair.Value) {
-			return illegal("it takes privileged, baseline or restricted")
+	case o.Is("", "Namespace"):
+		if _, errs := psa.PolicyToEvaluate(map[string]string{pair.Key: pair.Value}, psa.Policy{}); len(errs) == 0 {
+			return nil
+		}
+		if strings.HasSuffix(pair.Key, "-version") {
+			return illegal(errors.New("it takes latest or a version such as v1.34"))
+		}
+		return illegal(errors.New("it takes privileged, baseline or restricted"))
+	}
+	return nil
+}
+
+// expressions judges matchExpressions. Those of nodes have more operators, and Cilium's have other keys.
+func (c *checker) expressions(change *plan.Change, p *model.Place) {
+	if !c.judgesWhole(change) || p.Selects == "" || p.Inferred || p.Malformed != "" || p.Syntax == kinds.CiliumKeys {
+		return
+	}
+	for i, e := range p.State.Expressions() {
+		path := field.NewPath(p.Path.Parent().String(), "matchExpressions").Index(i)
+		// Values are judged apart, since a placeholder passes.
+		errs := metavalidation.ValidateLabelSelectorRequirement(metav1.LabelSelectorRequirement(e),
+			metavalidation.LabelSelectorValidationOptions{AllowInvalidLabelValueInSelector: true}, path)
+		for at, value := range e.Values {
+			if err := rule.ValidateValue(value); err != nil {
+				errs = append(errs, field.Invalid(path.Child("values").Index(at), value, err.Error()))
+			}
+		}
+		for _, err := range errs {
+			f := p.Finding(finding.InvalidLabel)
+			f.Field, f.Key = err.Field, e.Key
+			c.add(f, fmt.Sprintf("%.400s", err.ErrorBody()), "Change it")
 		}
 	}
-	return ""
 }

@@ -3,150 +3,168 @@ package check
 import (
 	"cmp"
 	"fmt"
-	"slices"
+	"strings"
 
 	"github.com/krm-labels/krm-labels/pkg/finding"
+	"github.com/krm-labels/krm-labels/pkg/internal/kinds"
 	"github.com/krm-labels/krm-labels/pkg/internal/match"
-	"github.com/krm-labels/krm-labels/pkg/internal/place"
+	"github.com/krm-labels/krm-labels/pkg/internal/model"
 )
 
-// sees reports whether a webhook's selectors let the pods through. A namespace that the input
-// does not define is taken to have no label but its name.
-func sees(side *match.Index, w *place.Webhook, pods *place.Place, namespace string) bool {
-	labels, _ := side.NamespaceLabels(cmp.Or(pods.Object.ID.Namespace, namespace, "default"))
-	return w.Objects.Matches(side.State(pods).Pairs) && w.Namespaces.Matches(labels)
+// webhook is one webhook with its selectors at one moment.
+type webhook struct {
+	model.Webhook
+	moment              match.Moment
+	objects, namespaces model.State
 }
 
-// webhookCheck has what the checks of webhooks look up.
-type webhookCheck struct {
-	*checker
-	// services has the Services by name.
-	services map[string][]*place.Object
-	reaches  map[string]string
+func webhookAt(moment match.Moment, o *model.Object, w model.Webhook) webhook {
+	objects, namespaces := o.Selectors(w)
+	return webhook{w, moment, objects, namespaces}
 }
 
-func (c *checker) webhooks() {
-	var webhooks, relabelling []*place.Webhook
-	for _, o := range c.objects {
-		for i := range o.Webhooks {
-			w := &o.Webhooks[i]
-			if webhooks = append(webhooks, w); w.Mutating && w.OnUpdate && !w.Conditional {
-				relabelling = append(relabelling, w)
+func labelsAt(moment match.Moment, s *match.Subject) model.Set {
+	if moment == match.Before {
+		return s.Before
+	}
+	return s.After
+}
+
+// sees reports whether a webhook's selectors let the pods through. A namespace that is not in
+// view is taken to have no label but its name.
+func (r relations) sees(w webhook, pods *match.Subject, fallbackNamespace string) bool {
+	name := cmp.Or(pods.Namespace, fallbackNamespace, "default")
+	labels := model.Set{{Key: kinds.NamespaceNameLabel, Value: name}}
+	if namespace := r.world.Namespace(name); namespace != nil {
+		labels = labelsAt(w.moment, namespace)
+	}
+	return w.objects.Matches(labelsAt(w.moment, pods)) && w.namespaces.Matches(labels)
+}
+
+func (r relations) webhooks() {
+	var relabelling []webhook
+	reaches := map[string]string{}
+	for _, u := range r.world.Updates {
+		if u.After == nil {
+			continue
+		}
+		earlier := map[string]model.Webhook{}
+		for _, w := range cmp.Or(u.Before, u.After).Webhooks {
+			earlier[w.Name] = w
+		}
+		for _, w := range u.After.Webhooks {
+			after := webhookAt(match.After, u.After, w)
+			var before *webhook
+			if old, existed := earlier[w.Name]; existed && u.Before != nil {
+				before = new(webhookAt(match.Before, u.Before, old))
+			}
+			r.selectsItself(u.After, before, after)
+			r.reach(u, before, after, reaches)
+			if w.Mutating && w.OnUpdate && !w.Conditional {
+				relabelling = append(relabelling, after)
 			}
 		}
 	}
-	wc := webhookCheck{checker: c, services: map[string][]*place.Object{}, reaches: map[string]string{}}
-	for _, o := range c.objects {
-		switch {
-		case o.Is("", "Pod"):
-			wc.relabelled(o.Labels(), relabelling)
-		case len(webhooks) > 0 && o.Is("", "Service"):
-			wc.services[o.ID.Name] = append(wc.services[o.ID.Name], o)
+	for _, u := range r.world.Updates {
+		if u.Before != nil && u.After != nil && u.After.Is("", "Pod") && !u.After.MadeAnew(u.Before) {
+			r.relabelled(match.SubjectOf(&u, u.After.Labels()), relabelling)
 		}
-	}
-	for _, w := range webhooks {
-		wc.selectsItself(w)
-		wc.reach(w)
 	}
 }
 
-func (c webhookCheck) relabelled(pod *place.Place, webhooks []*place.Webhook) {
-	if !pod.Changed() || pod.Object.MadeAnew {
+func (r relations) relabelled(pod match.Subject, webhooks []webhook) {
+	var causes []cause
+	for change := range model.Diff(pod.Before, pod.After) {
+		if change.Has || !r.HasBaseline || !kinds.IsControllerKey(change.Key) {
+			causes = append(causes, cause{pod.Place, change.Key})
+		}
+	}
+	if len(causes) == 0 {
 		return
 	}
-	var causes []cause
-	for change := range pod.Changes() {
-		causes = append(causes, cause{pod, change.Key})
-	}
-	f := pod.Finding(finding.PodRelabelled)
+	f := pod.Place.Finding(finding.PodRelabelled)
 	const fix = "Label the workload's template instead"
-	if pod.Object.Controlled {
-		c.add(f, "the Pod has a controller, so the change is lost when the Pod is replaced", fix, causes...)
+	if pod.Place.Object.Controller != nil {
+		r.add(f, "the Pod has a controller, so the change is lost when the Pod is replaced", fix, causes...)
 		return
 	}
 	// On an update the server matches a webhook against the old object and the new.
 	for _, w := range webhooks {
-		if sees(c.before, w, pod, "") || sees(c.after, w, pod, "") {
-			c.add(f, "the mutating webhook "+w.Name+" sees the update, and the server refuses it if the webhook changes the Pod's spec", fix, causes...)
+		withOld := w
+		withOld.moment = match.Before
+		if r.sees(withOld, &pod, "") || r.sees(w, &pod, "") {
+			r.add(f, "the mutating webhook "+w.Name+" sees the update, and the server refuses it if the webhook changes the Pod's spec", fix, causes...)
 			return
 		}
 	}
 }
 
-// ownPods returns pods behind the webhook's Service that the webhook sees, or nil.
-func (c webhookCheck) ownPods(w *place.Webhook, side *match.Index) *place.Place {
-	for _, service := range c.services[w.Service.Name] {
-		selector := service.Find(place.PodSelector)
-		if selector == nil || !mayBeSame(service.ID.Namespace, w.Service.Namespace) {
-			continue
-		}
-		for _, pods := range side.Select(place.Pods, side.State(selector), w.Service.Namespace, nil).Places {
-			if sees(side, w, pods, w.Service.Namespace) {
-				return pods
-			}
+// ownPods returns pods behind the webhook's Service that it would keep from starting, or nil.
+func (r relations) ownPods(w webhook) *match.Subject {
+	if !w.FailsClosed || !w.OnCreate || w.Conditional {
+		return nil
+	}
+	behind, _ := r.world.BehindService(w.moment, w.Service.Name, w.Service.Namespace)
+	for pods := range behind.All() {
+		if r.sees(w, pods, w.Service.Namespace) {
+			return pods
 		}
 	}
 	return nil
 }
 
-func (c webhookCheck) selectsItself(w *place.Webhook) {
-	if !w.FailsClosed || !w.OnCreate || w.Conditional {
+func (r relations) selectsItself(o *model.Object, before *webhook, w webhook) {
+	pods := r.ownPods(w)
+	if pods == nil || before != nil && r.ownPods(*before) != nil {
 		return
 	}
-	pods := c.ownPods(w, c.after)
-	if pods == nil || !c.standing && c.ownPods(w, c.before) != nil {
-		return
+	causes := causesIn(w.objects.Keys(), pods)
+	if namespace := r.world.Namespace(w.Service.Namespace); namespace != nil {
+		causes = append(causes, causesIn(w.namespaces.Keys(), namespace)...)
 	}
-	causes := changedKeys(w.Objects.Keys(), pods)
-	if namespace := c.after.Namespace(w.Service.Namespace); namespace != nil {
-		causes = append(causes, changedKeys(w.Namespaces.Keys(), namespace)...)
-	}
-	c.add(w.Finding(finding.WebhookSelectsItself),
-		fmt.Sprintf("the webhook %s fails closed and selects the pods of %s, which serve it, so they can't start once all are down", w.Name, pods.Object.ID),
+	r.add(o.WebhookFinding(finding.WebhookSelectsItself, w.Webhook),
+		fmt.Sprintf("the webhook %s fails closed and selects the pods of %s, which serve it, so they can't start once all are down", w.Name, pods.Place.Object.ID),
 		"Keep the label off those pods, or exempt them in its objectSelector or namespaceSelector", causes...)
 }
 
-// reach says which pods a webhook with selectors sees, or starts and stops seeing.
-func (c webhookCheck) reach(w *place.Webhook) {
-	if w.Objects.Empty() && w.Namespaces.Empty() {
+// reach says which pods a webhook with selectors sees, or starts and stops seeing. known has the answers so far.
+func (r relations) reach(u model.Update, before *webhook, w webhook, known map[string]string) {
+	if w.objects.Empty() && w.namespaces.Empty() {
 		return
 	}
-	question := w.Objects.String() + w.Namespaces.String()
-	text, known := c.reaches[question]
-	if !known {
-		text = c.describeReach(w)
-		c.reaches[question] = text
+	saysAll := r.wholeInput && !u.OnlyLive
+	question := fmt.Sprint(saysAll, w.objects, w.namespaces)
+	if before != nil {
+		question += fmt.Sprint(before.objects, before.namespaces)
 	}
-	if text != "" {
-		c.info(finding.WebhookReach, w.Finding, func() string { return "the webhook " + w.Name + text })
+	if _, asked := known[question]; !asked {
+		known[question] = r.describeReach(before, w, saysAll)
+	}
+	if text := known[question]; text != "" {
+		start := func(code string) finding.Finding { return u.After.WebhookFinding(code, w.Webhook) }
+		r.info(finding.WebhookReach, start, func() string { return "the webhook " + w.Name + " " + text }, "")
 	}
 }
 
-func (c webhookCheck) describeReach(w *place.Webhook) string {
-	seen := func(side *match.Index) *match.Selection {
-		selector := w.Objects
-		if !selector.Exists() {
-			selector = place.Everywhere.Selector
-		}
-		matching := side.Select(place.Pods, selector, "", nil).Places
-		return &match.Selection{Places: slices.DeleteFunc(slices.Clone(matching), func(p *place.Place) bool { return !sees(side, w, p, "") })}
+func (r relations) describeReach(before *webhook, w webhook, saysAll bool) string {
+	seen := func(w webhook) match.Selection {
+		matching := r.world.Select(w.moment, model.Query{Kind: kinds.Pods, Selector: w.objects}, "")
+		return matching.Filter(func(pods *match.Subject) bool { return r.sees(w, pods, "") })
 	}
-	now := seen(c.after)
-	s := newShift(seen(c.before), now)
-	text := ""
-	say := func(verb string, pods []*place.Place) {
-		if len(pods) == 0 {
-			return
+	var parts []string
+	say := func(verb string, pods match.Selection) {
+		if !pods.Empty() {
+			parts = append(parts, verb+" "+names(firstFew(pods, nil)))
 		}
-		if text != "" {
-			text += ", and"
-		}
-		text += " " + verb + " the pods of " + names(pods)
 	}
-	say("starts seeing", s.gained)
-	say("stops seeing", s.lost)
-	if c.standing && text == "" {
-		say("sees", now.Places)
+	now := seen(w)
+	if before != nil {
+		earlier := seen(*before)
+		say("starts seeing", now.Minus(earlier))
+		say("stops seeing", earlier.Minus(now))
 	}
-	return text
+	if saysAll && len(parts) == 0 {
+		say("sees", now)
+	}
+	return strings.Join(parts, ", and ")
 }

@@ -1,72 +1,92 @@
 package check
 
 import (
-	"slices"
+	"fmt"
 	"strings"
 
 	"github.com/krm-labels/krm-labels/pkg/finding"
-	"github.com/krm-labels/krm-labels/pkg/internal/place"
+	"github.com/krm-labels/krm-labels/pkg/internal/kinds"
+	"github.com/krm-labels/krm-labels/pkg/internal/model"
+	"github.com/krm-labels/krm-labels/pkg/internal/plan"
 )
 
-// work says what was done at a place, or left.
-func (c *checker) work(p *place.Place) {
-	if p.Changed() {
-		c.info(finding.LabelSet, p.Finding, func() string {
-			var parts []string
-			for change := range p.Changes() {
-				parts = append(parts, describe(p.Object, change))
-			}
-			if !p.Before.SameExpressions(p.After) || len(parts) == 0 {
-				parts = append(parts, "the selector becomes "+p.After.String())
-			}
-			return strings.Join(parts, "; ")
-		})
+// work says what a plan did at a place, or left undone.
+func (c *checker) work(change *plan.Change, p *model.Place) {
+	note := change.Note(p)
+	if change.Changed(p) {
+		c.info(finding.LabelSet, p.Finding, func() string { return describePlace(change.Before.Places[p.Index], p, note) }, "")
 	}
-	if p.Kept != "" {
-		c.info(finding.SelectorKept, p.Finding, func() string { return "left as it is, because " + p.Kept })
+	for _, pair := range note.Conflicts {
+		f := p.Finding(finding.RenameConflict)
+		f.Key = pair.Key
+		c.add(f, fmt.Sprintf("%s can't be renamed to %s, which the map has too, with another value", pair.Key, pair.Value),
+			"Remove the one that is to go in an earlier rule, or exclude the object")
 	}
-	if p.Reached {
-		c.inference(p)
+	for _, key := range note.Ambiguous {
+		f := p.Finding(finding.SelectorAmbiguous)
+		f.Key = key
+		c.add(f, "the selector is left without a new value for "+key+", because its pods get different ones",
+			"If it is meant to span them, exclude the object from that rule", cause{p, key})
 	}
-}
-
-func (c *checker) inference(p *place.Place) {
-	if p.Inferred && p.Role == place.PodTemplate && !p.IsAnnotations {
+	if note.Kept != "" {
+		c.info(finding.SelectorKept, p.Finding, func() string { return "left as it is, because " + note.Kept }, "")
+	}
+	for _, key := range note.Withheld {
+		if !p.State.Pairs.Has(key) {
+			c.info(finding.TemplateKept, p.Finding, func() string {
+				return key + " does not reach the pods, because overwrite is false and the object's own labels have it"
+			}, fmt.Sprintf("To hand it down, add fromLabels: {%s: %s}", key, key))
+		}
+	}
+	if note.LacksRoom {
+		c.add(p.Finding(finding.NoRoom), "the template is left without labels: "+p.NoRoom,
+			"Ignore this code for the rule, or exclude the object from it", cause{at: p})
+	}
+	if p.Inferred && p.LabelsPods() && (c.wholeInput || change.Reached(p)) {
 		c.info(finding.TemplateInferred, p.Finding, func() string {
 			return "taken for a pod template by its name and containers; an entry under places: says otherwise"
-		})
+		}, "")
 	}
 }
 
-// servicesWithoutSelector warns those who come from kustomize, which would have made one.
-func (c *checker) servicesWithoutSelector() {
-	var bare []*place.Place
-	for _, o := range c.objects {
-		if p := o.Find(place.PodSelector); p != nil && o.Is("", "Service") && !o.ExternalName &&
-			len(p.Wanted) > 0 && p.Fault == "" && p.Before.Empty() && p.After.Empty() {
-			bare = append(bare, p)
+func describePlace(before, after *model.Place, note *plan.Note) string {
+	var parts []string
+	for change := range model.Diff(before.State.Pairs, after.State.Pairs) {
+		switch {
+		case note.Renamed.Has(change.Key):
+			parts = append(parts, change.Key+" is renamed to "+note.Renamed.Get(change.Key))
+		case !note.Renamed.HasValue(change.Key):
+			parts = append(parts, describe(after.Object, change))
 		}
 	}
-	if len(bare) == 0 {
-		return
+	if !before.State.SameExpressions(after.State) || len(parts) == 0 {
+		parts = append(parts, "the selector becomes "+after.State.String())
 	}
-	backed := map[string][]string{}
-	for _, o := range c.objects {
-		if o.Is("", "Endpoints") {
-			backed[o.ID.Name] = append(backed[o.ID.Name], o.ID.Namespace)
-		} else if o.Is("discovery.k8s.io", "EndpointSlice") {
-			service := o.Labels().After.Pairs.Get("kubernetes.io/service-name")
-			backed[service] = append(backed[service], o.ID.Namespace)
-		}
+	return strings.Join(parts, "; ")
+}
+
+// skipped says why an object did not get what was planned for it.
+func (c *checker) skipped(change *plan.Change) {
+	o := change.After
+	if change.LeftEncrypted {
+		c.add(o.Finding(finding.Encrypted), "the document is left as it is, since SOPS signs its labels too and could no longer decrypt it",
+			"Edit it with sops, or exclude it", cause{at: o.Labels()})
 	}
-	for _, p := range bare {
-		id := p.Object.ID
-		if !slices.ContainsFunc(backed[id.Name], func(namespace string) bool { return mayBeSame(namespace, id.Namespace) }) {
-			c.add(p.Finding(finding.ServiceWithoutSelector), "the Service has no selector and gets none, though kustomize would give it one",
-				"If it should select pods, write the selector or add a fields entry with create: true", cause{p, p.Wanted[0].Key})
-		}
+	if change.LacksTemplate {
+		c.info(finding.NoTemplate, o.Finding, func() string { return "no template was found in this kind" },
+			"If it makes pods, give its CRD with --crds, or teach it under places:")
 	}
 }
 
-// mayBeSame holds an unset namespace to be any.
-func mayBeSame(a, b string) bool { return a == b || a == "" || b == "" }
+// pinnedScheduling warns where pin has undone a choice of nodes, which is more than a label.
+func (c *checker) pinnedScheduling() {
+	for _, change := range c.set.Changes {
+		for _, p := range change.After.Places {
+			if p.Role == kinds.OtherSelector && p.PicksNodes() && change.Changed(p) {
+				c.add(p.Finding(finding.SchedulingPinned),
+					fmt.Sprintf("put back as %s, so the pods go to the nodes that they went to, not to those of %s", p.State, change.Before.Places[p.Index].State),
+					"To move them, delete the object and apply the manifest unpinned")
+			}
+		}
+	}
+}

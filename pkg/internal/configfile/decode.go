@@ -17,19 +17,19 @@ import (
 // turn 1.10 into 1.1 and a null into "", and knows neither paths nor near names.
 type decoder struct {
 	fromKustomize bool
-	// lines has the line of each field, for the faults that validation finds later.
-	lines  map[string]int
-	faults []finding.Finding
+	// lines has the line of each field, for the mistakes that validation finds later.
+	lines    map[string]int
+	findings []finding.Finding
 }
 
-func (d *decoder) fault(line int, field, message, fix string) {
-	d.faults = append(d.faults, finding.Finding{Severity: finding.SeverityError, Line: line, Field: field, Message: message, Fix: fix})
+func (d *decoder) reject(line int, field, message, fix string) {
+	d.findings = append(d.findings, finding.Finding{Severity: finding.SeverityError, Line: line, Field: field, Message: message, Fix: fix})
 }
 
 func (d *decoder) decode(n *yamledit.Node, field string, into reflect.Value) {
 	n = yamledit.Get(n)
 	wrongShape := func(want, fix string) {
-		d.fault(n.Line, field, "want "+want+", got "+yamledit.Describe(n), fix)
+		d.reject(n.Line, field, "want "+want+", got "+yamledit.Describe(n), fix)
 	}
 	isScalar := !yamledit.IsMap(n) && !yamledit.IsList(n) && !yamledit.IsNull(n)
 	switch kind := into.Kind(); {
@@ -44,12 +44,12 @@ func (d *decoder) decode(n *yamledit.Node, field string, into reflect.Value) {
 		wrongShape("true or false", "")
 	case kind == reflect.String && isScalar:
 		if d.fromKustomize && yamledit.TypeOf(n) == yamledit.Number {
-			d.fault(n.Line, field, "kustomize rewrites a number before a function sees it (1.10 arrives as 1.1), and this one arrived as "+n.Value,
+			d.reject(n.Line, field, "kustomize rewrites a number before a function sees it (1.10 arrives as 1.1), and this one arrived as "+n.Value,
 				"Quote it")
 		}
 		// In an annotation this may be what was meant, and there would be no other way to say it.
 		if d.fromKustomize && rule.IsRewrittenDate(n.Value) && !strings.HasPrefix(field, "annotations") {
-			d.fault(n.Line, field, "kustomize rewrites a date before a function sees it, and this one arrived as "+n.Value, "Quote it")
+			d.reject(n.Line, field, "kustomize rewrites a date before a function sees it, and this one arrived as "+n.Value, "Quote it")
 		}
 		into.SetString(n.Value)
 	case kind == reflect.String && yamledit.IsNull(n):
@@ -78,7 +78,7 @@ func (d *decoder) decode(n *yamledit.Node, field string, into reflect.Value) {
 func (d *decoder) boolean(text string, line int, field string) bool {
 	on, ok := yamledit.ParseBool(text)
 	if !ok {
-		d.fault(line, field, fmt.Sprintf("want true or false, got %.40q", text), "")
+		d.reject(line, field, fmt.Sprintf("want true or false, got %.40q", text), "")
 	}
 	return on
 }
@@ -98,7 +98,7 @@ func (d *decoder) decodeMap(n *yamledit.Node, field string, into reflect.Value) 
 		target, isKnown := known[key]
 		switch {
 		case entry.Repeated:
-			d.fault(line, path, "the key is given twice", "Keep one")
+			d.reject(line, path, "the key is given twice", "Keep one")
 		case known == nil:
 			value := reflect.New(into.Type().Elem()).Elem()
 			d.decode(entry.Value, path, value)
@@ -106,9 +106,9 @@ func (d *decoder) decodeMap(n *yamledit.Node, field string, into reflect.Value) 
 		case isKnown:
 			d.decode(entry.Value, path, target)
 		case into.Type() == reflect.TypeFor[labelsForm]() && fieldsOf(reflect.ValueOf(config.Rule{}))[key].IsValid():
-			d.fault(line, path, key+" is a field of a rule", "Put it in an entry under labels:")
+			d.reject(line, path, key+" is a field of a rule", "Put it in an entry under labels:")
 		default:
-			d.fault(line, field, fmt.Sprintf("unknown field %.80q", key), rule.Suggest(key, slices.Sorted(maps.Keys(known))))
+			d.reject(line, field, fmt.Sprintf("unknown field %.80q", key), rule.Suggest(key, slices.Sorted(maps.Keys(known))))
 		}
 	}
 }

@@ -40,7 +40,7 @@ type configMapForm struct {
 
 const startWith = "Start it with \"apiVersion: " + config.APIVersion + "\" and \"kind: " + config.Kind + "\""
 
-// Parse reads a file that holds one config. The findings are its faults.
+// Parse reads a file that holds one config. The findings are its mistakes.
 func Parse(name string, data []byte) (config.Config, []finding.Finding) {
 	documents, err := stream.Open(name, data).Documents()
 	if err == nil && len(documents) == 0 {
@@ -54,11 +54,11 @@ func Parse(name string, data []byte) (config.Config, []finding.Finding) {
 	if err != nil {
 		return config.Config{}, finding.Of(err)
 	}
-	cfg, faults := Decode(documents[0], false)
-	for i := range faults {
-		faults[i].File = name
+	cfg, findings := Decode(documents[0], false)
+	for i := range findings {
+		findings[i].File = name
 	}
-	return cfg, faults
+	return cfg, findings
 }
 
 // Decode reads a parsed config. Under kustomize a number or date is no longer the text that was typed.
@@ -83,23 +83,23 @@ func Decode(n *yamledit.Node, fromKustomize bool) (config.Config, []finding.Find
 		cfg.Labels = []config.Rule{d.configMapRule(read.Data)}
 		cfg, pairsField = config.WithSource(cfg, yamledit.Text(n, "metadata", "name"), read.Data), "data"
 	case " ":
-		d.fault(n.Line, "", "the config has no apiVersion and kind", startWith)
+		d.reject(n.Line, "", "the config has no apiVersion and kind", startWith)
 	default:
-		d.fault(n.Line, "", fmt.Sprintf("%q is no config of this function", strings.TrimSpace(form)),
+		d.reject(n.Line, "", fmt.Sprintf("%q is no config of this function", strings.TrimSpace(form)),
 			startWith+", or give a v1 ConfigMap or kpt's SetLabels")
 	}
-	if len(d.faults) > 0 {
-		return config.Config{}, d.faults
+	if len(d.findings) > 0 {
+		return config.Config{}, d.findings
 	}
-	faults := rule.Validate(cfg)
-	for i := range faults {
-		f := &faults[i]
+	findings := rule.Validate(cfg)
+	for i := range findings {
+		f := &findings[i]
 		f.Field = cmp.Or(pairsField, f.Field)
 		holder := f.Field[:max(strings.LastIndex(f.Field, "."), 0)]
 		f.Line = cmp.Or(d.lines[f.Field+"."+f.Key], d.lines[f.Field], d.lines[holder])
 	}
-	if len(faults) > 0 {
-		return config.Config{}, faults
+	if len(findings) > 0 {
+		return config.Config{}, findings
 	}
 	return cfg, nil
 }
@@ -121,7 +121,7 @@ func (d *decoder) configMapRule(data map[string]string) config.Rule {
 		case set != nil:
 			set(d.boolean(data[key], d.lines[field], field))
 		case switchLike.MatchString(key):
-			d.fault(d.lines[field], field, "unknown switch "+key, rule.Suggest(key, slices.Sorted(maps.Keys(switches))))
+			d.reject(d.lines[field], field, "unknown switch "+key, rule.Suggest(key, slices.Sorted(maps.Keys(switches))))
 		default:
 			r.Pairs[key] = data[key]
 		}

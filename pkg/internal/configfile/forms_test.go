@@ -1,6 +1,7 @@
 package configfile
 
 import (
+	"errors"
 	"os"
 	"strings"
 	"testing"
@@ -131,7 +132,7 @@ func FuzzParse(f *testing.F) {
 				if r.Sanitize {
 					value = rule.Sanitize(value)
 				}
-				if problem := rule.KeyProblem(key, false) + rule.ValueProblem(value); problem != "" {
+				if problem := errors.Join(rule.ValidateKey(key, false), rule.ValidateValue(value)); problem != nil {
 					t.Fatalf("%q: %q was accepted: %s", key, value, problem)
 				}
 			}

@@ -1,200 +1,160 @@
-// Package match finds what selectors select. An index and a memory of past answers keep the
-// work linear, also when every workload shares a label.
 package match
 
 import (
-	"math"
+	"cmp"
 	"slices"
-	"strconv"
 	"strings"
-	"sync"
 
-	"github.com/krm-labels/krm-labels/pkg/internal/place"
+	"github.com/RoaringBitmap/roaring/v2"
+
+	"github.com/krm-labels/krm-labels/pkg/internal/kinds"
+	"github.com/krm-labels/krm-labels/pkg/internal/model"
 )
 
-var nothing = &Selection{}
+// postings maps something that subjects have to those that have it.
+type postings[K comparable] map[K]*roaring.Bitmap
 
-// Sides is an index of the input and one of the result. Each is built as it is asked, so the
-// labels of a side must be final before its first question.
-type Sides struct{ Before, After *Index }
-
-// NewSides reads nothing yet.
-func NewSides(objects []*place.Object) Sides {
-	shared := sync.OnceValue(func() subjects { return subjectsOf(objects) })
-	index := func(state func(*place.Place) place.State) *Index {
-		return &Index{State: state, subjects: shared, postings: map[grouping]map[term][]*place.Place{}, answers: map[string]*Selection{}}
+func (p postings[K]) add(key K, id uint32) {
+	if p[key] == nil {
+		p[key] = roaring.New()
 	}
-	return Sides{
-		Before: index(func(p *place.Place) place.State { return p.Before }),
-		After:  index(func(p *place.Place) place.State { return p.After }),
-	}
+	p[key].Add(id)
 }
 
-// Index answers for one side.
-type Index struct {
-	// State returns what a place holds on this side.
-	State    func(*place.Place) place.State
-	subjects func() subjects
-	postings map[grouping]map[term][]*place.Place
-	answers  map[string]*Selection
+func (p postings[K]) of(key K) *roaring.Bitmap { return cmp.Or(p[key], nothing) }
+
+// index has the labels of one class of subjects, either old or new.
+type index struct {
+	all    *roaring.Bitmap
+	byKey  postings[string]
+	byPair postings[model.Pair]
+	// byPattern has the labels that a template's pods get from their controller.
+	byPattern postings[kinds.ControllerLabel]
 }
 
-// grouping is a way to divide the subjects of a kind into lists.
-type grouping struct {
-	kind                        string
-	byNamespace, byKey, byValue bool
-}
-
-// term is what one such list has in common.
-type term struct{ namespace, key, value string }
-
-// NamespaceLabels returns a namespace's labels, and whether the input defines it. Of any other
-// only the label with its name is known.
-func (x *Index) NamespaceLabels(name string) (labels place.Set, defined bool) {
-	if namespace := x.Namespace(name); namespace != nil {
-		labels, defined = x.State(namespace).Pairs, true
+func (w *World) indexOf(c *class, moment Moment) *index {
+	isOld := moment == Before || moment == During && c == &w.pods
+	slot, present := &c.indexes[1], w.remain
+	if isOld {
+		slot, present = &c.indexes[0], w.existed
 	}
-	return labels.With(place.Set{{Key: place.NamespaceNameLabel, Value: name}}), defined
-}
-
-// Of returns what the selector at p selects if it holds state.
-func (x *Index) Of(p *place.Place, state place.State) *Selection {
-	return x.Select(p.Selects, state, p.Object.ID.Namespace, p.Scope)
-}
-
-// Select returns the label maps of a kind that match. An unset namespace, on either side, may be any.
-func (x *Index) Select(kind string, selector place.State, namespace string, scope *place.Scope) *Selection {
-	if !selector.Exists() {
-		return nothing
+	if *slot != nil {
+		return *slot
 	}
-	if scope == nil && namespace != "" {
-		scope = &place.Scope{Names: []string{namespace}}
-	} else if scope == nil {
-		scope = place.Everywhere
-	}
-	candidates, count := x.candidates(kind, selector, scope)
-	search := func() *Selection {
-		answer := &Selection{}
-		for _, list := range candidates {
-			for _, p := range list {
-				if selector.Matches(x.State(p).Pairs) && x.mayLieIn(p.Object.ID.Namespace, scope) {
-					answer.Places = append(answer.Places, p)
-				}
-			}
+	x := &index{roaring.And(c.members, present), postings[string]{}, postings[model.Pair]{}, postings[kinds.ControllerLabel]{}}
+	x.all.Iterate(func(id uint32) bool {
+		s := &w.subjects[id]
+		labels := s.After
+		if isOld {
+			labels = s.Before
 		}
-		return answer
-	}
-	if count <= few {
-		return search()
-	}
-	question := fingerprint(kind, selector, scope)
-	if x.answers[question] == nil {
-		x.answers[question] = search()
-	}
-	return x.answers[question]
-}
-
-func (x *Index) mayLieIn(namespace string, scope *place.Scope) bool {
-	switch {
-	case namespace == "" || slices.Contains(scope.Names, namespace):
+		for _, pair := range labels {
+			x.byKey.add(pair.Key, id)
+			x.byPair.add(pair, id)
+		}
 		return true
-	case scope.Selector.Empty():
-		return scope.Selector.Exists()
-	}
-	labels, defined := x.NamespaceLabels(namespace)
-	unmet := scope.Selector.Unmet(labels)
-	return len(unmet) == 0 || !defined && !slices.Contains(unmet, place.NamespaceNameLabel)
+	})
+	*slot = x
+	return x
 }
 
-// candidates returns disjoint lists that hold every match, and their size: those of the selector's rarest requirement.
-func (x *Index) candidates(kind string, selector place.State, scope *place.Scope) (best [][]*place.Place, fewest int) {
-	byNamespace, namespaces := !scope.Selector.Exists(), []string{""}
-	if byNamespace {
-		namespaces = slices.Compact(append(namespaces, scope.Names...))
-	}
-	fewest = math.MaxInt
-	consider := func(byKey, byValue bool, key string, values ...string) {
-		if fewest <= 1 {
-			return
+// addControllerLabels waits for the first selector that asks for one, since few do.
+func (w *World) addControllerLabels(x *index) {
+	x.all.Iterate(func(id uint32) bool {
+		s := &w.subjects[id]
+		if s.Place.Role != kinds.PodTemplate {
+			return true
 		}
-		postings := x.postingsBy(grouping{kind, byNamespace, byKey, byValue})
-		var lists [][]*place.Place
-		count := 0
-		for _, namespace := range namespaces {
-			for _, value := range values {
-				if list := postings[term{namespace, key, value}]; list != nil {
-					lists, count = append(lists, list), count+len(list)
-				}
+		for _, label := range kinds.ControllerLabels(s.Place.Object.ID.Kind, s.Place.Object.ID.Name) {
+			if !s.Before.Has(label.Key) || !s.After.Has(label.Key) {
+				x.byKey.add(label.Key, id)
+				x.byPattern.add(label, id)
 			}
 		}
-		if count < fewest {
-			best, fewest = lists, count
+		return true
+	})
+	// Marks the work as done, also where there are no templates.
+	x.byPattern[kinds.ControllerLabel{}] = nothing
+}
+
+// having returns the subjects that have one of the values. With some, it is enough that some pod of a template may.
+func (x *index) having(key string, some bool, values ...string) *roaring.Bitmap {
+	var found []*roaring.Bitmap
+	for _, value := range values {
+		found = append(found, x.byPair.of(model.Pair{Key: key, Value: value}))
+		if !kinds.IsControllerKey(key) {
+			continue
+		}
+		patterns := []string{value}
+		if some {
+			patterns = append(patterns, "*", value[:strings.LastIndex(value, "-")+1]+"*")
+		}
+		for _, pattern := range patterns {
+			found = append(found, x.byPattern.of(kinds.ControllerLabel{Key: key, Value: pattern}))
 		}
 	}
+	if len(found) == 1 {
+		return found[0]
+	}
+	return roaring.FastOr(found...)
+}
+
+// matching returns the subjects that meet the selector and are in each of within.
+func (x *index) matching(selector model.State, within []*roaring.Bitmap) *roaring.Bitmap {
+	required := append(slices.Clip(within), x.all)
+	var excluded []*roaring.Bitmap
 	for _, pair := range selector.Pairs {
-		consider(true, true, pair.Key, pair.Value)
+		required = append(required, x.having(pair.Key, true, pair.Value))
 	}
 	for _, e := range selector.Expressions() {
 		switch e.Operator {
-		case "In":
-			consider(true, true, e.Key, slices.Compact(slices.Sorted(slices.Values(e.Values)))...)
-		case "Exists":
-			consider(true, false, e.Key, "")
+		case model.In:
+			required = append(required, x.having(e.Key, true, e.Values...))
+		case model.NotIn:
+			excluded = append(excluded, x.having(e.Key, false, e.Values...))
+		case model.Exists:
+			required = append(required, x.byKey.of(e.Key))
+		case model.DoesNotExist:
+			excluded = append(excluded, x.byKey.of(e.Key))
+		default:
+			return nothing
 		}
 	}
-	if fewest == math.MaxInt {
-		consider(false, false, "", "")
+	// Starting from the rarest requirement makes the others cheap, and most often they change nothing.
+	found := slices.MinFunc(required, func(a, b *roaring.Bitmap) int { return cmp.Compare(a.GetCardinality(), b.GetCardinality()) })
+	for _, bits := range required {
+		if found != bits && found.AndCardinality(bits) < found.GetCardinality() {
+			found = roaring.And(found, bits)
+		}
 	}
-	return best, fewest
+	for _, bits := range excluded {
+		found = roaring.AndNot(found, bits)
+	}
+	return found
 }
 
-func (x *Index) postingsBy(g grouping) map[term][]*place.Place {
-	if postings, built := x.postings[g]; built {
-		return postings
+// Select returns what a query from an object in the namespace selects. An unset namespace, on either side, may be any.
+func (w *World) Select(moment Moment, q model.Query, namespace string) Selection {
+	if !q.Selector.Exists() {
+		return w.None()
 	}
-	postings := make(map[term][]*place.Place, len(x.Subjects(g.kind)))
-	for _, p := range x.Subjects(g.kind) {
-		var t term
-		if g.byNamespace {
-			t.namespace = p.Object.ID.Namespace
+	within := w.limits(moment, q, namespace)
+	found := w.None()
+	for _, c := range w.classes(q.Kind) {
+		x := w.indexOf(c, moment)
+		if len(x.byPattern) == 0 && slices.ContainsFunc(q.Selector.Keys(), kinds.IsControllerKey) {
+			w.addControllerLabels(x)
 		}
-		if !g.byKey {
-			postings[t] = append(postings[t], p)
-			continue
-		}
-		for _, pair := range x.State(p).Pairs {
-			if t.key = pair.Key; g.byValue {
-				t.value = pair.Value
-			}
-			postings[t] = append(postings[t], p)
-		}
+		found = found.Or(Selection{w, x.matching(q.Selector, within)})
 	}
-	x.postings[g] = postings
-	return postings
+	return found
 }
 
-// fingerprint is the same only for the same question: every text comes with its length.
-func fingerprint(kind string, selector place.State, scope *place.Scope) string {
-	var out strings.Builder
-	write := func(mark byte, texts ...string) {
-		out.WriteByte(mark)
-		for _, text := range texts {
-			out.WriteString(strconv.Itoa(len(text)))
-			out.WriteByte(':')
-			out.WriteString(text)
-		}
+// Having returns the subjects of a kind, in any namespace, that have the key with one of the values, or with any.
+func (w *World) Having(moment Moment, kind, key string, values ...string) Selection {
+	e := model.Expression{Key: key, Operator: model.Exists}
+	if len(values) > 0 {
+		e.Operator, e.Values = model.In, values
 	}
-	write('k', kind)
-	write('n', scope.Names...)
-	for _, state := range []place.State{selector, scope.Selector} {
-		write('s', strconv.FormatBool(state.Exists()))
-		for _, pair := range state.Pairs {
-			write('p', pair.Key, pair.Value)
-		}
-		for _, e := range state.Expressions() {
-			write('e', e.Key, e.Operator)
-			write('v', e.Values...)
-		}
-	}
-	return out.String()
+	return w.Select(moment, model.Query{Kind: kind, Selector: model.Everything.WithExpressions([]model.Expression{e})}, "")
 }

@@ -1,58 +1,83 @@
 package match
 
 import (
-	"slices"
+	"iter"
 
-	"github.com/krm-labels/krm-labels/pkg/internal/place"
+	"github.com/RoaringBitmap/roaring/v2"
 )
 
-// Selection is the label maps that a selector matches. Equal questions with a large answer
-// get the same pointer, so that a Memo can remember what is concluded from it.
+// Selection is a set of subjects of one World. It is never changed in place.
 type Selection struct {
-	Places []*place.Place
-	// byObject is built for a large selection when it is first searched.
-	byObject map[*place.Object][]*place.Place
+	world *World
+	bits  *roaring.Bitmap
 }
 
-// few is the size up to which going through a list again costs less than remembering anything of it.
-const few = 16
+var nothing = roaring.New()
 
-// Memo remembers conclusions about large selections, which many selectors may share.
-type Memo[K comparable, V any] map[K]V
+// Empty reports whether s has no subject.
+func (s Selection) Empty() bool { return s.bits.IsEmpty() }
 
-// Of returns the conclusion under key, which must include the selection.
-func (m *Memo[K, V]) Of(s *Selection, key K, conclude func() V) V {
-	if len(s.Places) <= few {
-		return conclude()
+// And returns the subjects that are in both.
+func (s Selection) And(other Selection) Selection {
+	if !s.bits.Intersects(other.bits) {
+		return s.world.None()
 	}
-	value, known := (*m)[key]
-	if !known {
-		if value = conclude(); *m == nil {
-			*m = Memo[K, V]{}
+	return Selection{s.world, roaring.And(s.bits, other.bits)}
+}
+
+// Or returns the subjects that are in either.
+func (s Selection) Or(other Selection) Selection {
+	if s.Empty() {
+		return other
+	}
+	return Selection{s.world, roaring.Or(s.bits, other.bits)}
+}
+
+// Minus returns the subjects that other lacks.
+func (s Selection) Minus(other Selection) Selection {
+	if s.Within(other) {
+		return s.world.None()
+	}
+	return Selection{s.world, roaring.AndNot(s.bits, other.bits)}
+}
+
+// Within reports whether other has all the subjects of s.
+func (s Selection) Within(other Selection) bool {
+	return s.bits.AndCardinality(other.bits) == s.bits.GetCardinality()
+}
+
+// Filter returns the subjects that pick takes.
+func (s Selection) Filter(pick func(*Subject) bool) Selection {
+	picked := roaring.New()
+	s.bits.Iterate(func(id uint32) bool {
+		if pick(&s.world.subjects[id]) {
+			picked.Add(id)
 		}
-		(*m)[key] = value
-	}
-	return value
+		return true
+	})
+	return Selection{s.world, picked}
 }
 
-// Has reports whether p is selected.
-func (s *Selection) Has(p *place.Place) bool { return slices.Contains(s.near(p.Object), p) }
-
-// HasObject reports whether any map of o is selected.
-func (s *Selection) HasObject(o *place.Object) bool {
-	return slices.ContainsFunc(s.near(o), func(p *place.Place) bool { return p.Object == o })
+// All yields the subjects in the order of the updates.
+func (s Selection) All() iter.Seq[*Subject] {
+	return func(yield func(*Subject) bool) {
+		s.bits.Iterate(func(id uint32) bool { return yield(&s.world.subjects[id]) })
+	}
 }
 
-// near returns a short list that has every selected map of o.
-func (s *Selection) near(o *place.Object) []*place.Place {
-	if len(s.Places) <= few {
-		return s.Places
+// First returns nil for an empty selection.
+func (s Selection) First() *Subject {
+	if s.Empty() {
+		return nil
 	}
-	if s.byObject == nil {
-		s.byObject = map[*place.Object][]*place.Place{}
-		for _, p := range s.Places {
-			s.byObject[p.Object] = append(s.byObject[p.Object], p)
-		}
-	}
-	return s.byObject[o]
+	return &s.world.subjects[s.bits.Minimum()]
 }
+
+// Union is a Selection that grows in place, for a sum of many.
+type Union struct{ Selection }
+
+// NewUnion returns an empty one.
+func (w *World) NewUnion() Union { return Union{Selection{w, roaring.New()}} }
+
+// Add adds the subjects of s.
+func (u Union) Add(s Selection) { u.bits.Or(s.bits) }

@@ -3,101 +3,100 @@ package plan
 import (
 	"slices"
 
-	"github.com/krm-labels/krm-labels/pkg/internal/place"
+	"github.com/krm-labels/krm-labels/pkg/internal/kinds"
+	"github.com/krm-labels/krm-labels/pkg/internal/model"
 	"github.com/krm-labels/krm-labels/pkg/internal/yamledit"
 )
 
-// Submit hands the edits of o, if it has any, to its file.
-func Submit(o *place.Object) {
-	if slices.ContainsFunc(o.Places, (*place.Place).Edited) {
-		o.Source.Edit(func() []yamledit.Edit { return editsOf(o) })
-	}
+// Edited reports whether the text of the object changes.
+func (c *Change) Edited() bool { return slices.ContainsFunc(c.Before.Places, c.EditedAt) }
+
+// EditedAt reports whether the text of a place changes.
+func (c *Change) EditedAt(p *model.Place) bool {
+	return c.Changed(p) || slices.ContainsFunc(p.Irregular, c.Note(p).Rewrites)
 }
 
-// editsOf returns what turns the places of o from Before into After.
-func editsOf(o *place.Object) []yamledit.Edit {
+// Edits returns what turns the text of Before into that of After.
+func (c *Change) Edits() []yamledit.Edit {
 	var edits []yamledit.Edit
-	for _, p := range o.Places {
-		if p.Edited() {
-			edits = appendEdits(edits, p)
+	for i, p := range c.Before.Places {
+		if c.EditedAt(p) {
+			edits = appendEdits(edits, p, c.After.Places[i], c.Note(p))
 		}
 	}
 	return edits
 }
 
-func appendEdits(edits []yamledit.Edit, p *place.Place) []yamledit.Edit {
+func appendEdits(edits []yamledit.Edit, p, after *model.Place, note *Note) []yamledit.Edit {
+	if p.Role == kinds.KeyName {
+		return append(edits, yamledit.Edit{Path: p.Path, Op: yamledit.Replace, Value: yamledit.NewString(after.KeyNameText())})
+	}
 	if p.IsLabelSelector() {
 		selector := p.Path.Parent()
 		whole := yamledit.Edit{Path: selector.Parent(), Key: selector.Last()}
 		switch isElement := selector[len(selector)-1].IsElement; {
-		case !p.After.Exists() && !isElement:
+		case !after.State.Exists() && !isElement:
 			whole.Op = yamledit.Remove
 			return append(edits, whole)
-		case !p.Before.Exists() && !isElement:
-			whole.Op, whole.Value = yamledit.Set, selectorNode(p.After)
+		case !p.State.Exists() && !isElement:
+			whole.Op, whole.Value = yamledit.Set, selectorNode(after.State)
 			return append(edits, whole)
-		case !p.Before.SameExpressions(p.After):
-			edit := yamledit.Edit{Path: selector, Op: yamledit.Remove, Key: "matchExpressions"}
-			if len(p.After.Expressions()) > 0 {
-				edit.Op, edit.Value = yamledit.Set, expressionsNode(p.After)
-			}
-			edits = append(edits, edit)
 		}
+		edits = appendExpressionEdits(edits, selector, p.State, after.State)
 	}
-	set := func(key, value string) yamledit.Edit {
-		return yamledit.Edit{Path: p.Path, Op: yamledit.Set, Key: key, Value: yamledit.NewString(value)}
-	}
-	for c := range p.Changes() {
-		if c.Has {
-			edits = append(edits, set(c.Key, c.New))
-		} else {
-			edits = append(edits, yamledit.Edit{Path: p.Path, Op: yamledit.Remove, Key: c.Key, Prune: p.Prunable()})
+	return appendPairEdits(edits, p, after.State.Pairs, note)
+}
+
+// appendExpressionEdits replaces only the keys where nothing else differs, which keeps the rest of the text.
+func appendExpressionEdits(edits []yamledit.Edit, selector yamledit.Path, before, after model.State) []yamledit.Edit {
+	if !slices.EqualFunc(before.Expressions(), after.Expressions(), func(a, b model.Expression) bool {
+		a.Key = b.Key
+		return a.Equal(b)
+	}) {
+		edit := yamledit.Edit{Path: selector, Op: yamledit.Remove, Key: "matchExpressions"}
+		if len(after.Expressions()) > 0 {
+			edit.Op, edit.Value = yamledit.Set, expressionsNode(after)
 		}
+		return append(edits, edit)
 	}
-	for _, flaw := range p.Flaws {
-		onlyKeyQuoted := flaw.ValueType == yamledit.String || flaw.ValueType == yamledit.Null
-		switch {
-		case p.KeyChanged(flaw.Key):
-		case flaw.Rewritten() && (flaw.Overwritten || !onlyKeyQuoted):
-			edits = append(edits, set(flaw.Key, p.After.Pairs.Get(flaw.Key)))
-		case flaw.Quoted || flaw.Repeated:
-			edits = append(edits, yamledit.Edit{Path: p.Path, Op: yamledit.Tidy, Key: flaw.Key})
+	for i, e := range after.Expressions() {
+		if e.Key != before.Expressions()[i].Key {
+			key := selector.With(yamledit.Step{Key: "matchExpressions"}, yamledit.Element(i), yamledit.Step{Key: "key"})
+			edits = append(edits, yamledit.Edit{Path: key, Op: yamledit.Replace, Value: yamledit.NewString(e.Key)})
 		}
 	}
 	return edits
 }
 
-func pairsNode(pairs place.Set) *yamledit.Node {
-	n := yamledit.NewMap()
-	for _, pair := range pairs {
-		n.Content = append(n.Content, yamledit.NewString(pair.Key), yamledit.NewString(pair.Value))
-	}
-	return n
-}
-
-func selectorNode(s place.State) *yamledit.Node {
-	n := yamledit.NewMap()
-	if len(s.Pairs) > 0 {
-		n.Content = append(n.Content, yamledit.NewString("matchLabels"), pairsNode(s.Pairs))
-	}
-	if len(s.Expressions()) > 0 {
-		n.Content = append(n.Content, yamledit.NewString("matchExpressions"), expressionsNode(s))
-	}
-	return n
-}
-
-func expressionsNode(s place.State) *yamledit.Node {
-	list := yamledit.NewList()
-	for _, e := range s.Expressions() {
-		n := pairsNode(place.Set{{Key: "key", Value: e.Key}, {Key: "operator", Value: e.Operator}})
-		if len(e.Values) > 0 {
-			values := yamledit.NewList()
-			for _, value := range e.Values {
-				values.Content = append(values.Content, yamledit.NewString(value))
-			}
-			n.Content = append(n.Content, yamledit.NewString("values"), values)
+func appendPairEdits(edits []yamledit.Edit, p *model.Place, after model.Set, note *Note) []yamledit.Edit {
+	// An entry that is renamed in place goes by its old key in all its edits, so after is read under those.
+	for _, rename := range note.Renamed {
+		old, next := rename.Key, rename.Value
+		if value, has := after.Lookup(next); has && p.State.Pairs.Has(old) && !p.State.Pairs.Has(next) && !after.Has(old) {
+			edits = append(edits, yamledit.Edit{Path: p.Path, Op: yamledit.Rename, Key: old, NewKey: next})
+			after = after.Without(func(key string) bool { return key == next }).With(model.Set{{Key: old, Value: value}})
 		}
-		list.Content = append(list.Content, n)
 	}
-	return list
+	set := func(key string) yamledit.Edit {
+		return yamledit.Edit{Path: p.Path, Op: yamledit.Set, Key: key, Value: yamledit.NewString(after.Get(key))}
+	}
+	for c := range model.Diff(p.State.Pairs, after) {
+		if c.Has {
+			edits = append(edits, set(c.Key))
+		} else {
+			edits = append(edits, yamledit.Edit{Path: p.Path, Op: yamledit.Remove, Key: c.Key, Prune: p.Prunable()})
+		}
+	}
+	for _, entry := range p.Irregular {
+		onlyKeyQuoted := entry.ValueType == yamledit.String || entry.ValueType == yamledit.Null
+		switch {
+		case model.Differ(p.State.Pairs, after, entry.Key):
+		case note.Rewrites(entry) && (slices.Contains(note.Overwritten, entry.Key) || !onlyKeyQuoted):
+			edits = append(edits, set(entry.Key))
+		case note.Renamed.Has(entry.Key):
+		case slices.Contains(note.Quoted, entry.Key) || entry.Repeated:
+			edits = append(edits, yamledit.Edit{Path: p.Path, Op: yamledit.Tidy, Key: entry.Key})
+		}
+	}
+	return edits
 }

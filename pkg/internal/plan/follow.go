@@ -1,95 +1,179 @@
 package plan
 
 import (
+	"maps"
 	"slices"
 
+	"github.com/krm-labels/krm-labels/pkg/internal/kinds"
 	"github.com/krm-labels/krm-labels/pkg/internal/match"
-	"github.com/krm-labels/krm-labels/pkg/internal/place"
+	"github.com/krm-labels/krm-labels/pkg/internal/model"
 )
 
-// Follow gives each referring selector those of its rules' changes that all its pods have got.
-// It returns the objects that it changed.
-func Follow(objects []*place.Object, input *match.Index) []*place.Object {
-	f := &follower{index: input}
-	return changeSelectors(objects, func(p *place.Place) []place.Change {
-		if !p.Reached {
-			return nil
-		}
-		wishes := slices.Collect(place.Diff(p.After.Pairs, p.Wanted))
-		if len(wishes) == 0 {
-			return nil
-		}
-		pods, reason := f.podsOf(p)
-		if p.Kept = reason; reason != "" {
-			return nil
-		}
-		return slices.DeleteFunc(wishes, func(c place.Change) bool {
-			switch {
-			case slices.Contains(p.MatchLabelKeys, c.Key):
-				p.Kept = "it lists " + c.Key + " in matchLabelKeys"
-			case !f.allHave(pods, c):
-				p.Kept = "not all of its pods get the change to " + c.Key
-			default:
-				return false
-			}
-			return true
-		})
-	})
+// request is a rule that reaches a reader, with the keys that overwrite: false keeps it from.
+type request struct {
+	rule *compiled
+	kept model.Set
 }
 
-// changeSelectors applies what changesOf gives for each referring selector that may be edited.
-func changeSelectors(objects []*place.Object, changesOf func(*place.Place) []place.Change) []*place.Object {
-	var changed []*place.Object
-	for _, o := range objects {
-		touched := false
-		for _, p := range o.Places {
-			if !p.Refers() || p.Off || p.Fault != "" {
-				continue
-			}
-			if changes := changesOf(p); len(changes) > 0 {
-				p.After.Pairs, touched = p.After.Pairs.Changed(changes), true
-			}
-		}
-		if touched {
-			changed = append(changed, o)
+// follower lets readers follow the labels that they read.
+type follower struct {
+	world   *match.World
+	changes map[*model.Traits]*Change
+	// subjects remembers answers that take a pass over all subjects.
+	subjects map[question]match.Selection
+}
+
+type question struct{ topic, key, other string }
+
+func newFollower(set ChangeSet) *follower {
+	f := &follower{match.NewWorld(set.Updates()), map[*model.Traits]*Change{}, map[question]match.Selection{}}
+	for _, c := range set.Changes {
+		if c.notes != nil {
+			f.changes[c.Before.Traits] = c
 		}
 	}
-	return changed
+	return f
 }
 
-// follower remembers its conclusions, since many selectors may select the same many pods.
-type follower struct {
-	index      *match.Index
-	overridden match.Memo[*match.Selection, bool]
-	agreed     match.Memo[question, bool]
+// where returns the subjects that pick takes, by their place and the note on it.
+func (f *follower) where(q question, pick func(*model.Place, *Note) bool) match.Selection {
+	if _, known := f.subjects[q]; !known {
+		f.subjects[q] = f.world.Where(func(s *match.Subject) bool {
+			if c := f.changes[s.Place.Object.Traits]; c != nil {
+				return pick(s.Place, c.Note(s.Place))
+			}
+			return pick(s.Place, noNote)
+		})
+	}
+	return f.subjects[q]
 }
 
-type question struct {
-	pods   *match.Selection
-	change place.Change
+func (f *follower) follow(d *draft) {
+	for _, p := range d.Before.Places {
+		requests := d.Note(p).requests
+		if len(requests) == 0 || p.Malformed != "" {
+			continue
+		}
+		for _, r := range requests {
+			f.followRenames(d, p, r.rule)
+		}
+		if p.Refers() {
+			f.followValues(d, p, offersOf(requests, d.pairs(p)))
+		}
+	}
+}
+
+// offer is what the rules that reach a selector would do to one key.
+type offer struct {
+	values           []string
+	derived, removes bool
+}
+
+func offersOf(requests []request, pairs model.Set) map[string]offer {
+	offers := map[string]offer{}
+	for _, request := range requests {
+		r := request.rule
+		if r.removes {
+			for _, key := range slices.AppendSeq(model.State{Pairs: pairs}.Keys(), maps.Keys(offers)) {
+				if r.takesOut(key, r.pairs) && !request.kept.Has(key) {
+					offers[key] = offer{removes: true}
+				}
+			}
+		}
+		for _, pair := range r.sets {
+			o := offers[pair.Key]
+			o.derived = o.derived || r.derives(pair.Key) && (!request.kept.Has(pair.Key) || r.fromLabels.Get(pair.Key) == pair.Key)
+			if value, has := r.pairs.Lookup(pair.Key); has && !request.kept.Has(pair.Key) {
+				o.values, o.removes = append(o.values, value), false
+			}
+			offers[pair.Key] = o
+		}
+	}
+	return offers
+}
+
+// Offered returns a key that the rules would set in a selector, had it pods that get it, or "".
+func (n *Note) Offered() string {
+	offers := offersOf(n.requests, nil)
+	maps.DeleteFunc(offers, func(_ string, o offer) bool { return len(o.values) == 0 })
+	if len(offers) == 0 {
+		return ""
+	}
+	return slices.Min(slices.Collect(maps.Keys(offers)))
+}
+
+// followValues gives a selector each value that all its pods have got, if a rule offers it.
+func (f *follower) followValues(d *draft, p *model.Place, offers map[string]offer) {
+	pairs := d.pairs(p)
+	maps.DeleteFunc(offers, func(key string, o offer) bool {
+		value, has := pairs.Lookup(key)
+		changes := o.derived || o.removes && has || slices.ContainsFunc(o.values, func(offered string) bool { return !has || offered != value })
+		return !changes || p.Object.IsPatch && !has
+	})
+	if len(offers) == 0 {
+		return
+	}
+	pods, reason := f.podsOf(p)
+	if reason != "" {
+		d.note(p).Kept = reason
+		return
+	}
+	var changes []model.Change
+	for _, key := range slices.Sorted(maps.Keys(offers)) {
+		o := offers[key]
+		change, agreed := f.agreed(pods, key)
+		derived := o.derived && !pods.And(f.where(question{topic: "derived", key: key}, func(_ *model.Place, n *Note) bool {
+			return slices.Contains(n.derived, key)
+		})).Empty()
+		switch offered := derived || slices.Contains(o.values, change.New); {
+		case agreed && change.HoldsIn(pairs) && (change.Has || len(o.values) == 0):
+		case slices.Contains(p.MatchLabelKeys, key):
+			d.note(p).Kept = "it lists " + key + " in matchLabelKeys"
+		case agreed && (change.Has && offered || !change.Has && o.removes):
+			changes = append(changes, change)
+		case derived:
+			d.note(p).Ambiguous = with(d.note(p).Ambiguous, key)
+			d.note(p).Kept = "its pods get different values for " + key
+		case o.removes || len(o.values) > 0:
+			d.note(p).Kept = "not all of its pods get the change to " + key
+		}
+	}
+	d.states[p.Index].Pairs = pairs.Changed(changes)
 }
 
 // podsOf returns what the selector selected in the input, or why it must be left alone.
-func (f *follower) podsOf(p *place.Place) (pods *match.Selection, reason string) {
+func (f *follower) podsOf(p *model.Place) (pods match.Selection, reason string) {
+	q := p.Query()
 	switch {
-	case len(p.Before.Pairs) == 0:
-		return nil, "it has no label to match, and giving it one would narrow it"
-	case !p.Scope.OnlyNames(p.Object.ID.Namespace):
-		return nil, "it names other namespaces"
+	case len(p.State.Pairs) == 0:
+		return pods, "it has no label to match, and giving it one would narrow it"
+	case !q.OnlyNames(p.Object.ID.Namespace):
+		return pods, "it names other namespaces"
 	}
-	if pods = f.index.Of(p, p.Before); len(pods.Places) == 0 {
-		return nil, "it selects no pods of the input"
+	pods = f.world.Select(match.Before, q, p.Object.ID.Namespace)
+	if pods.Empty() {
+		return pods, "it selects no pods of the input"
 	}
-	if f.overridden.Of(pods, pods, func() bool {
-		return slices.ContainsFunc(pods.Places, func(pod *place.Place) bool { return pod.Object.IsCustom() && !pod.Owned })
-	}) {
-		return nil, "it selects pods whose operator may override the label"
-	}
-	return pods, ""
+	return pods, f.overridden(pods)
 }
 
-func (f *follower) allHave(pods *match.Selection, change place.Change) bool {
-	return f.agreed.Of(pods, question{pods, change}, func() bool {
-		return !slices.ContainsFunc(pods.Places, func(pod *place.Place) bool { return !change.HoldsIn(pod.After.Pairs) })
-	})
+// overridden gives a reason if some of the pods are made by an operator, with no selector that holds their labels.
+func (f *follower) overridden(subjects match.Selection) string {
+	if subjects.And(f.where(question{topic: "overridden"}, func(p *model.Place, _ *Note) bool {
+		selector := p.OwnSelector()
+		return p.LabelsPods() && p.Object.IsCustom() && (selector == nil || selector.Inferred || selector.State.Empty())
+	})).Empty() {
+		return ""
+	}
+	return "it selects pods whose operator may override the label"
+}
+
+// agreed returns what the first of the pods ends up with under key, and whether all do.
+func (f *follower) agreed(pods match.Selection, key string) (model.Change, bool) {
+	change := model.Change{Key: key}
+	change.New, change.Has = pods.First().After.Lookup(key)
+	if change.Has {
+		return change, pods.Within(f.world.Having(match.After, kinds.Pods, key, change.New))
+	}
+	return change, pods.And(f.world.Having(match.After, kinds.Pods, key)).Empty()
 }

@@ -7,23 +7,25 @@ import (
 
 	"sigs.k8s.io/kustomize/kyaml/resid"
 
-	"github.com/krm-labels/krm-labels/pkg/internal/place"
+	"github.com/krm-labels/krm-labels/pkg/internal/kinds"
+	"github.com/krm-labels/krm-labels/pkg/internal/model"
 	"github.com/krm-labels/krm-labels/pkg/internal/yamledit"
 )
 
-// Patches writes the changes of the objects as the patches: field of a kustomization.
-func Patches(objects []*place.Object) []byte {
+// Patches writes the changes as the patches: field of a kustomization.
+func (s ChangeSet) Patches() []byte {
 	type kindName struct{ kind, name string }
 	namesakes := map[kindName]int{}
-	for _, o := range objects {
-		namesakes[kindName{o.ID.Kind, o.ID.Name}]++
+	for _, c := range s.Changes {
+		namesakes[kindName{c.Before.ID.Kind, c.Before.ID.Name}]++
 	}
 	var out strings.Builder
-	for _, o := range objects {
+	for _, c := range s.Changes {
+		o := c.Before
 		patch := jsonPatch{list: yamledit.NewList(), added: map[string]bool{}}
-		for _, p := range o.Places {
-			if p.Changed() {
-				patch.change(p)
+		for i, p := range o.Places {
+			if c.EditedAt(p) {
+				patch.change(p, c.After.Places[i], c.Note(p))
 			}
 		}
 		if len(patch.list.Content) == 0 {
@@ -46,8 +48,20 @@ func writeIndented(out *strings.Builder, n *yamledit.Node) {
 	}
 }
 
-// targetNode escapes the name, which kustomize reads as a regular expression.
-func targetNode(o *place.Object, hasNamesake bool) *yamledit.Node {
+// generatorHash is the suffix that kustomize gives a generated ConfigMap or Secret.
+var generatorHash = regexp.MustCompile(`-[2456789bcdfghkmt]{10}$`)
+
+// namePattern escapes the name, which kustomize reads as a regular expression. A generated name
+// gets its hash only after the patches have run.
+func namePattern(o *model.Object) string {
+	hash := generatorHash.FindString(o.ID.Name)
+	if hash == "" || !o.Is("", "ConfigMap") && !o.Is("", "Secret") {
+		return regexp.QuoteMeta(o.ID.Name)
+	}
+	return regexp.QuoteMeta(strings.TrimSuffix(o.ID.Name, hash)) + "(" + hash + ")?"
+}
+
+func targetNode(o *model.Object, hasNamesake bool) *yamledit.Node {
 	gvk, namespace := o.Gvk(), o.ID.Namespace
 	if o.NamespaceGiven {
 		namespace = ""
@@ -55,10 +69,10 @@ func targetNode(o *place.Object, hasNamesake bool) *yamledit.Node {
 	if namespace == "" && hasNamesake {
 		namespace = resid.NewResId(gvk, o.ID.Name).EffectiveNamespace()
 	}
-	var fields place.Set
-	for _, field := range []place.Pair{
+	var fields model.Set
+	for _, field := range []model.Pair{
 		{Key: "group", Value: gvk.Group}, {Key: "version", Value: gvk.Version}, {Key: "kind", Value: gvk.Kind},
-		{Key: "name", Value: regexp.QuoteMeta(o.ID.Name)}, {Key: "namespace", Value: regexp.QuoteMeta(namespace)},
+		{Key: "name", Value: namePattern(o)}, {Key: "namespace", Value: regexp.QuoteMeta(namespace)},
 	} {
 		if field.Value != "" {
 			fields = append(fields, field)
@@ -74,37 +88,58 @@ type jsonPatch struct {
 	added map[string]bool
 }
 
-func (j *jsonPatch) change(p *place.Place) {
+func (j *jsonPatch) change(p, after *model.Place, note *Note) {
 	j.guardElements(p)
-	path, value, exists := p.Path, pairsNode(p.After.Pairs), len(p.After.Pairs) > 0
-	if p.IsLabelSelector() {
-		path, value, exists = path.Parent(), selectorNode(p.After), p.After.Exists()
+	switch {
+	case p.Role == kinds.KeyName:
+		j.op("replace", p.Path, yamledit.NewString(after.KeyNameText()))
+	case p.Lock == kinds.Open && p.InText() && len(after.State.Pairs) > 0 && p.State.SameExpressions(after.State):
+		j.changeKeys(p, after.State.Pairs, note)
+	default:
+		j.replaceWhole(p, after.State)
 	}
-	if p.Lock == place.Open && p.InInput() {
-		for c := range p.Changes() {
-			if key := p.Path.With(yamledit.Step{Key: c.Key}); c.Has {
-				j.op("add", key, yamledit.NewString(c.New))
-			} else {
-				j.op("remove", key, nil)
-			}
+}
+
+func (j *jsonPatch) changeKeys(p *model.Place, after model.Set, note *Note) {
+	set := func(key string) {
+		j.op("add", p.Path.With(yamledit.Step{Key: key}), yamledit.NewString(after.Get(key)))
+	}
+	for c := range model.Diff(p.State.Pairs, after) {
+		if c.Has {
+			set(c.Key)
+		} else {
+			j.op("remove", p.Path.With(yamledit.Step{Key: c.Key}), nil)
 		}
-		return
+	}
+	for _, entry := range p.Irregular {
+		if note.Rewrites(entry) && !model.Differ(p.State.Pairs, after, entry.Key) {
+			set(entry.Key)
+		}
+	}
+}
+
+// replaceWhole also serves a locked map, so that the patch still holds when a later release adds a key.
+func (j *jsonPatch) replaceWhole(p *model.Place, after model.State) {
+	path, value, exists := p.Path, pairsNode(after.Pairs), len(after.Pairs) > 0
+	if p.IsLabelSelector() {
+		path, value, exists = path.Parent(), selectorNode(after), after.Exists()
 	}
 	for depth := int(p.Depth) + 1; depth < len(path); depth++ {
 		j.once("add", path[:depth], yamledit.NewMap())
 	}
-	// A locked map is given whole, so the patch still holds when a later release adds a key.
 	if path[len(path)-1].IsElement {
 		j.op("replace", path, value)
 		return
 	}
-	if j.op("add", path, value); !exists {
+	// Adding first lets the removal pass whether or not the map is there.
+	j.op("add", path, value)
+	if !exists {
 		j.op("remove", path, nil)
 	}
 }
 
 // guardElements makes the patch fail, not pin the wrong claim, when the list is later reordered.
-func (j *jsonPatch) guardElements(p *place.Place) {
+func (j *jsonPatch) guardElements(p *model.Place) {
 	for i, step := range p.Path {
 		if !step.IsElement || step.Key == "" {
 			continue
@@ -125,7 +160,7 @@ func (j *jsonPatch) once(op string, path yamledit.Path, value *yamledit.Node) {
 }
 
 func (j *jsonPatch) op(op string, path yamledit.Path, value *yamledit.Node) {
-	n := pairsNode(place.Set{{Key: "op", Value: op}, {Key: "path", Value: pointer(path)}})
+	n := pairsNode(model.Set{{Key: "op", Value: op}, {Key: "path", Value: pointer(path)}})
 	if value != nil {
 		n.Content = append(n.Content, yamledit.NewString("value"), value)
 	}

@@ -4,81 +4,143 @@ import (
 	"slices"
 
 	"github.com/krm-labels/krm-labels/pkg/internal/baseline"
-	"github.com/krm-labels/krm-labels/pkg/internal/match"
-	"github.com/krm-labels/krm-labels/pkg/internal/place"
+	"github.com/krm-labels/krm-labels/pkg/internal/kinds"
+	"github.com/krm-labels/krm-labels/pkg/internal/model"
 )
 
-// Pin puts the locked places of the objects back as their live twins have them.
-func Pin(objects []*place.Object, twins []baseline.Twins) {
-	twinOf := map[*place.Object]baseline.Twins{}
-	for _, pair := range twins {
-		twinOf[pair.New] = pair
-		for _, d := range pair.Differences() {
-			// What exists on one side only is no matter of labels.
-			if d.Old != nil && d.New != nil {
-				d.New.After = d.Live
-			}
-		}
-		restoreTemplates(pair)
-	}
-	f := &follower{index: match.NewSides(objects).Before}
-	changeSelectors(objects, func(p *place.Place) []place.Change {
-		if p.Lock != place.Open {
-			return nil
-		}
-		changes := f.repin(p)
-		if len(p.Before.Expressions()) > 0 || len(p.Before.Pairs.Changed(changes)) > 0 {
-			return changes
-		}
-		// Nothing is left that its pods share, so it goes back to those that it has now.
-		if pair, isLive := twinOf[p.Object]; isLive {
-			if live := pair.OldPlace(p); live != nil && len(live.Before.Pairs) > 0 {
-				return slices.Collect(place.Diff(p.Before.Pairs, live.Before.Pairs))
-			}
-		}
-		return nil
-	})
+// maxPinRounds is far more than it takes: each round puts more back as it is live, and nothing is ever put forward again.
+const maxPinRounds = 16
+
+// pinner holds the drafts of a whole input, since putting one place back may call for another.
+type pinner struct {
+	pairing *baseline.Pairing
+	input   []*model.Object
+	drafts  map[*model.Traits]*draft
+	// tried counts the cures that a reader has had for losing running pods.
+	tried map[*model.Place]int
 }
 
-// restoreTemplates puts back the template labels that the live selector needs, and no others.
-func restoreTemplates(pair baseline.Twins) {
-	for _, selector := range pair.New.Places {
-		if selector.Role != place.OwnSelector || selector.Inferred || pair.New.MadeAnew {
-			continue
+// Pin puts the locked places of the input back as they are live, and whatever more it takes for
+// each selector to keep both its running pods and their successors.
+func Pin(pairing *baseline.Pairing, input []*model.Object, keepEncrypted bool) ChangeSet {
+	pin := &pinner{pairing, input, map[*model.Traits]*draft{}, map[*model.Place]int{}}
+	for range maxPinRounds {
+		before := pin.changeSet(false).Applied()
+		pin.restoreLocked(before)
+		pin.followTemplates()
+		tried := pin.keepRunningPods()
+		if !tried && slices.EqualFunc(before, pin.changeSet(false).Applied(), sameStates) {
+			break
 		}
-		live := pair.OldPlace(selector)
-		for _, template := range selector.Templates {
-			old := pair.OldPlace(template)
-			if old == nil || live == nil || !live.Before.Equal(selector.After) {
+	}
+	return pin.changeSet(keepEncrypted)
+}
+
+func sameStates(a, b *model.Object) bool {
+	return a == b || slices.EqualFunc(a.States(), b.States(), model.State.Equal)
+}
+
+func (pin *pinner) changeSet(keepEncrypted bool) ChangeSet {
+	set := Unchanged(pin.input)
+	for i, o := range pin.input {
+		if d := pin.drafts[o.Traits]; d != nil {
+			set.Changes[i] = d.finish(keepEncrypted)
+		}
+	}
+	return set
+}
+
+// state returns the draft's state for a place of the input's i-th object, to be changed.
+func (pin *pinner) state(i int, p *model.Place) *model.State {
+	o := pin.input[i]
+	if pin.drafts[o.Traits] == nil {
+		pin.drafts[o.Traits] = newDraft(Change{Before: o, After: o})
+	}
+	return &pin.drafts[o.Traits].states[p.Index]
+}
+
+// restoreLocked changes a manifest by as much as the stored state differs from the live one, so
+// that keys which an apply leaves anyway are not copied into it.
+func (pin *pinner) restoreLocked(objects []*model.Object) {
+	for _, outcome := range pin.pairing.Apply(objects) {
+		for _, d := range outcome.Differences {
+			if !d.IsCurable() {
 				continue
 			}
-			var changes []place.Change
-			for _, key := range selector.After.Unmet(template.After.Pairs) {
-				value, has := old.Before.Pairs.Lookup(key)
-				changes = append(changes, place.Change{Key: key, New: value, Has: has})
+			state := pin.state(d.Input, d.Place)
+			state.Pairs = state.Pairs.Changed(slices.Collect(model.Diff(d.Place.State.Pairs, d.Live.Pairs)))
+			if !d.Live.SameExpressions(d.Place.State) || state.Selector == nil || d.Live.Selector == nil {
+				state.Selector = d.Live.Selector
 			}
-			template.After.Pairs = template.After.Pairs.Changed(changes)
+		}
+	}
+	for i, o := range pin.changeSet(false).Applied() {
+		if live := pin.pairing.Live[i]; live != nil && !o.MadeAnew(live) {
+			pin.restoreTemplates(i, model.NewUpdate(live, o))
 		}
 	}
 }
 
-// repin keeps a referring selector on its pods. It takes a key's new value where they agree on
-// one, and otherwise does without the key.
-func (f *follower) repin(p *place.Place) []place.Change {
-	pods, reason := f.podsOf(p)
-	if reason != "" {
-		return nil
-	}
-	var changes []place.Change
-	for _, pair := range p.Before.Pairs {
-		if f.allHave(pods, place.Change{Key: pair.Key, New: pair.Value, Has: true}) {
+// restoreTemplates puts back the template labels that a selector needs which is as it is live, and no others.
+func (pin *pinner) restoreTemplates(i int, u model.Update) {
+	for _, selector := range u.After.Places {
+		if selector.Role != kinds.OwnSelector || selector.Inferred || u.BeforePlace(selector) == nil {
 			continue
 		}
-		c := place.Change{Key: pair.Key}
-		if c.New, c.Has = pods.Places[0].After.Pairs.Lookup(pair.Key); !f.allHave(pods, c) {
-			c.New, c.Has = "", false
+		for _, template := range selector.Templates() {
+			if old := u.BeforePlace(template); old != nil && selector.State.Matches(old.State.Pairs) {
+				pin.restoreLabels(i, template, selector.State.Unmet(template.State.Pairs), old.State.Pairs)
+			}
 		}
-		changes = append(changes, c)
 	}
-	return changes
+}
+
+// restoreLabels makes the keys of a template as they are in old. They must be sorted.
+func (pin *pinner) restoreLabels(i int, template *model.Place, keys []string, old model.Set) {
+	var changes []model.Change
+	for _, key := range keys {
+		value, has := old.Lookup(key)
+		changes = append(changes, model.Change{Key: key, New: value, Has: has})
+	}
+	if len(changes) > 0 {
+		state := pin.state(i, template)
+		state.Pairs = state.Pairs.Changed(changes)
+	}
+}
+
+// followTemplates keeps each referring selector on the pods that it has in the input, where labels
+// of theirs were put back. It takes a key's value where they agree on one, and otherwise does without the key.
+func (pin *pinner) followTemplates() {
+	if len(pin.drafts) == 0 {
+		return
+	}
+	f := newFollower(pin.changeSet(false))
+	for i, o := range pin.input {
+		for _, p := range o.Places {
+			if !p.Refers() || !isEditable(p) || pin.tried[p] > 0 || !f.world.KeysChange(p.Query()) {
+				continue
+			}
+			pods, reason := f.podsOf(p)
+			if reason != "" {
+				continue
+			}
+			var changes []model.Change
+			for _, pair := range p.State.Pairs {
+				change, agreed := f.agreed(pods, pair.Key)
+				if !agreed {
+					change = model.Change{Key: pair.Key}
+				}
+				if !kinds.IsControllerKey(pair.Key) {
+					changes = append(changes, change)
+				}
+			}
+			if state := (model.State{Pairs: p.State.Pairs.Changed(changes), Selector: p.State.Selector}); !state.Empty() {
+				*pin.state(i, p) = state
+			}
+		}
+	}
+}
+
+func isEditable(reader *model.Place) bool {
+	return reader.Lock == kinds.Open && !reader.Off && reader.Malformed == ""
 }

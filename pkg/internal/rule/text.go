@@ -1,6 +1,7 @@
 package rule
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -21,29 +22,29 @@ func HasPlaceholder(value string) bool {
 	return strings.Contains(value, "$") && placeholder.MatchString(value)
 }
 
-// KeyProblem says why the API server refuses key, or returns "".
-func KeyProblem(key string, ofAnnotation bool) string {
+// ValidateKey says why the API server refuses key.
+func ValidateKey(key string, ofAnnotation bool) error {
 	if ofAnnotation {
 		key = strings.ToLower(key)
 	}
 	if len(content.IsLabelKey(key)) == 0 {
-		return ""
+		return nil
 	}
-	return "a key is an optional DNS name and '/', then at most 63 letters, digits, '-', '_' or '.', " +
-		"with a letter or digit at both ends"
+	return errors.New("a key is an optional DNS name and '/', then at most 63 letters, digits, '-', '_' or '.', " +
+		"with a letter or digit at both ends")
 }
 
-// ValueProblem says why the API server refuses a label's value, or returns "".
-func ValueProblem(value string) string {
+// ValidateValue says why the API server refuses a label's value.
+func ValidateValue(value string) error {
 	switch {
 	case len(content.IsLabelValue(value)) == 0 || HasPlaceholder(value):
-		return ""
+		return nil
 	case illegalValue.MatchString(value):
-		return "a value holds only letters, digits, '-', '_' and '.'"
+		return errors.New("a value holds only letters, digits, '-', '_' and '.'")
 	case len(value) > content.LabelValueMaxLength:
-		return fmt.Sprintf("it has %d characters and the limit is %d", len(value), content.LabelValueMaxLength)
+		return fmt.Errorf("it has %d characters and the limit is %d", len(value), content.LabelValueMaxLength)
 	}
-	return "a value starts and ends with a letter or digit"
+	return errors.New("a value starts and ends with a letter or digit")
 }
 
 // Sanitize makes a label's value legal.

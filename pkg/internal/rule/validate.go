@@ -1,6 +1,7 @@
 package rule
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"regexp"
@@ -20,7 +21,7 @@ var (
 	fieldPath = regexp.MustCompile(`^/?([^/]+/)*[^/]+$`)
 )
 
-type validator struct{ faults []finding.Finding }
+type validator struct{ findings []finding.Finding }
 
 // Validate returns everything that is wrong with c.
 func Validate(c config.Config) []finding.Finding {
@@ -34,23 +35,30 @@ func Validate(c config.Config) []finding.Finding {
 	for i, p := range c.Places {
 		v.place(p, fmt.Sprintf("places[%d]", i))
 	}
-	v.codes(c.Ignore, "ignore")
-	return v.faults
+	for i, r := range c.Require {
+		v.requirement(r, fmt.Sprintf("require[%d]", i))
+	}
+	v.renames(c.Annotations, "annotations")
+	v.renames(c.Labels, "labels")
+	v.copies(c.Labels)
+	v.codes(c.Ignore, "ignore", "only warnings can be ignored", "Mend its cause, or exclude the object")
+	v.codes(c.Warn, "warn", "only infos can be raised to warnings", "Take it out")
+	return v.findings
 }
 
-// DoesNothing reports whether no rule of c has both a change and a place for it.
+// DoesNothing reports whether c has no requirement, and no rule with both a change and a place for it.
 func DoesNothing(c config.Config) bool {
-	return !slices.ContainsFunc(slices.Concat(c.Labels, c.Annotations), func(r config.Rule) bool {
-		return len(r.Pairs)+len(r.Remove)+len(r.FromAnnotations) > 0 && (SwitchesOf(r) != Switches{} || len(r.Fields) > 0)
+	return len(c.Require) == 0 && !slices.ContainsFunc(slices.Concat(c.Labels, c.Annotations), func(r config.Rule) bool {
+		return len(Sets(r))+len(r.Remove)+len(r.Rename) > 0 && (SwitchesOf(r) != Switches{} || len(r.Fields) > 0)
 	})
 }
 
 func (v *validator) add(f finding.Finding) {
 	f.Severity = finding.SeverityError
-	v.faults = append(v.faults, f)
+	v.findings = append(v.findings, f)
 }
 
-func (v *validator) fault(field, message, fix string) {
+func (v *validator) reject(field, message, fix string) {
 	v.add(finding.Finding{Field: field, Message: message, Fix: fix})
 }
 
@@ -59,41 +67,43 @@ func (v *validator) rule(r config.Rule, field string, ofAnnotations bool) {
 		v.key(key, field+".pairs", key, ofAnnotations)
 		v.value(r, key, field+".pairs", ofAnnotations)
 	}
-	for _, key := range slices.Sorted(maps.Keys(r.FromAnnotations)) {
-		v.key(key, field+".fromAnnotations", key, false)
-		if source := r.FromAnnotations[key]; KeyProblem(source, true) != "" {
-			v.key(source, field+".fromAnnotations", key, true)
+	v.derived(r, field, ofAnnotations)
+	// An illegal key may be renamed or removed, since that is how to mend a manifest that has one.
+	for _, old := range slices.Sorted(maps.Keys(r.Rename)) {
+		v.key(r.Rename[old], field+".rename", old, ofAnnotations)
+		if old == "" || !utf8.ValidString(old) || ofAnnotations && IsRunnerAnnotation(old) {
+			v.key(old, field+".rename", old, ofAnnotations)
 		}
 	}
-	// An illegal key may be removed, since that is how to mend a manifest that has one.
 	for i, pattern := range r.Remove {
 		if pattern == "" || !utf8.ValidString(pattern) {
-			v.fault(fmt.Sprintf("%s.remove[%d]", field, i), "the key to remove is empty or not UTF-8", "")
+			v.reject(fmt.Sprintf("%s.remove[%d]", field, i), "the key to remove is empty or not UTF-8", "")
 		}
 	}
-	if ofAnnotations {
-		for i, used := range []bool{r.IncludeSelectors, len(r.FromAnnotations) > 0, r.Sanitize} {
-			if name := []string{"includeSelectors", "fromAnnotations", "sanitize"}[i]; used {
-				v.fault(field+"."+name, name+" is for labels only", "Take it out, or put the rule under labels:")
-			}
-		}
-	}
+	v.onlyForLabels(ofAnnotations && r.IncludeSelectors, field, "includeSelectors")
+	v.onlyForLabels(ofAnnotations && r.Sanitize, field, "sanitize")
 	for i, spec := range r.Fields {
 		if !fieldPath.MatchString(spec.Path) {
-			v.fault(fmt.Sprintf("%s.fields[%d]", field, i), fmt.Sprintf("the path %q has an empty step", spec.Path),
+			v.reject(fmt.Sprintf("%s.fields[%d]", field, i), fmt.Sprintf("the path %q has an empty step", spec.Path),
 				"Give one such as spec/template/metadata/labels")
 		}
 	}
 	v.targets(r.Targets, field+".targets")
 	v.targets(r.Exclude, field+".exclude")
-	v.codes(r.Ignore, field+".ignore")
+	v.codes(r.Ignore, field+".ignore", "only warnings can be ignored", "Mend its cause, or exclude the object")
+}
+
+func (v *validator) onlyForLabels(misused bool, field, name string) {
+	if misused {
+		v.reject(field+"."+name, name+" is for labels only", "Take it out, or put the rule under labels:")
+	}
 }
 
 func (v *validator) key(key, field, entry string, ofAnnotation bool) {
-	if problem := KeyProblem(key, ofAnnotation); problem != "" {
+	if err := ValidateKey(key, ofAnnotation); err != nil {
 		v.add(finding.Finding{
 			Code: finding.InvalidLabel, Field: field, Key: entry,
-			Message: fmt.Sprintf("%q is not a legal key: %s", key, problem), Fix: "Change the key",
+			Message: fmt.Sprintf("%q is not a legal key: %v", key, err), Fix: "Change the key",
 		})
 	} else if ofAnnotation && IsRunnerAnnotation(key) {
 		v.add(finding.Finding{
@@ -103,17 +113,18 @@ func (v *validator) key(key, field, entry string, ofAnnotation bool) {
 }
 
 func (v *validator) value(r config.Rule, key, field string, ofAnnotation bool) {
-	value, problem, fix := r.Pairs[key], "", "Change it, or let sanitize make it legal"
+	var err error
+	value, fix := r.Pairs[key], "Change it, or let sanitize make it legal"
 	switch {
 	case !utf8.ValidString(value):
-		problem, fix = "it is not UTF-8", "Change it"
+		err, fix = errors.New("it is not UTF-8"), "Change it"
 	case !ofAnnotation && !r.Sanitize:
-		problem = ValueProblem(value)
+		err = ValidateValue(value)
 	}
-	if problem != "" {
+	if err != nil {
 		v.add(finding.Finding{
 			Code: finding.InvalidLabel, Field: field, Key: key,
-			Message: fmt.Sprintf("%.100q is not a legal value for %s: %s", value, key, problem), Fix: fix,
+			Message: fmt.Sprintf("%.100q is not a legal value for %s: %v", value, key, err), Fix: fix,
 		})
 	}
 }
@@ -122,11 +133,11 @@ func (v *validator) targets(targets []types.Selector, field string) {
 	for i, target := range targets {
 		at := fmt.Sprintf("%s[%d]", field, i)
 		if _, err := types.NewSelectorRegex(&target); err != nil {
-			v.fault(at, err.Error(), "A target's group, version, kind, name and namespace are regular expressions: write .* for any text")
+			v.reject(at, err.Error(), "A target's group, version, kind, name and namespace are regular expressions: write .* for any text")
 		}
 		for _, selector := range []string{target.LabelSelector, target.AnnotationSelector} {
 			if _, err := labels.Parse(selector); err != nil {
-				v.fault(at, fmt.Sprintf("%q is no selector: %v", selector, err), "Write it as for kubectl's -l")
+				v.reject(at, fmt.Sprintf("%q is no selector: %v", selector, err), "Write it as for kubectl's -l")
 			}
 		}
 	}
@@ -134,27 +145,27 @@ func (v *validator) targets(targets []types.Selector, field string) {
 
 func (v *validator) place(p config.Place, field string) {
 	if p.Kind == "" {
-		v.fault(field, "a place needs a kind", "")
+		v.reject(field, "a place needs a kind", "")
 	}
 	if strings.Contains(p.Group, "/") {
-		v.fault(field+".group", fmt.Sprintf("%q is no group", p.Group), "Leave the version out")
+		v.reject(field+".group", fmt.Sprintf("%q is no group", p.Group), "Leave the version out")
 	}
 	if !placePath.MatchString(p.Path) || !strings.Contains(p.Path, "/") && strings.HasPrefix(p.Path, "spec.") {
-		v.fault(field+".path", fmt.Sprintf("%q is no path to a map", p.Path),
+		v.reject(field+".path", fmt.Sprintf("%q is no path to a map", p.Path),
 			"Give one such as spec/pools[]/template/metadata/labels")
 	}
 	if roles := []string{config.RoleTemplate, config.RoleClaim, config.RoleSelector, config.RoleNone}; !slices.Contains(roles, p.Role) {
-		v.fault(field+".role", fmt.Sprintf("unknown role %q", p.Role), Suggest(p.Role, roles))
+		v.reject(field+".role", fmt.Sprintf("unknown role %q", p.Role), Suggest(p.Role, roles))
 	}
 }
 
-func (v *validator) codes(codes []string, field string) {
+func (v *validator) codes(codes []string, field, onlyOthers, fix string) {
 	for _, code := range codes {
 		switch finding.SeverityOf(code) {
 		case "":
-			v.fault(field, fmt.Sprintf("unknown code %q", code), Suggest(code, allCodes()))
+			v.reject(field, fmt.Sprintf("unknown code %q", code), Suggest(code, allCodes()))
 		case finding.SeverityError:
-			v.fault(field, code+" is an error, and only warnings can be ignored", "Mend its cause, or exclude the object")
+			v.reject(field, code+" is an error, and "+onlyOthers, fix)
 		}
 	}
 }

@@ -1,0 +1,76 @@
+package baseline
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/krm-labels/krm-labels/pkg/internal/kinds"
+	"github.com/krm-labels/krm-labels/pkg/internal/model"
+)
+
+// Outcome is the world before and after an apply.
+type Outcome struct {
+	// Updates starts with one for each object of the input, in its order. Their After is what the server stores.
+	Updates     []model.Update
+	Differences []Difference
+	// Assumed is the mode that was taken for objects that don't tell theirs. It is set only where that matters.
+	Assumed model.ApplyMode
+}
+
+// Apply returns the outcome of applying the input. Where that depends on a mode that is not known, there is one for each.
+func (p *Pairing) Apply(input []*model.Object) []Outcome {
+	server, dependsOnMode := p.apply(input, model.ServerSide)
+	if !dependsOnMode {
+		return []Outcome{server}
+	}
+	client, _ := p.apply(input, model.ClientSide)
+	server.Assumed, client.Assumed = model.ServerSide, model.ClientSide
+	return []Outcome{server, client}
+}
+
+func (p *Pairing) apply(input []*model.Object, assumed model.ApplyMode) (out Outcome, dependsOnMode bool) {
+	out.Updates = make([]model.Update, 0, len(input)+len(p.OnlyLive))
+	for i, o := range input {
+		if p.Live[i] == nil {
+			u := model.NewUpdate(nil, o)
+			if u.Namespace == "" && p.namespace != "" && !o.Gvk().IsClusterScoped() {
+				u.Namespace = p.namespace
+			}
+			out.Updates = append(out.Updates, u)
+			continue
+		}
+		a := newApplication(p.Live[i], o, p.Mode)
+		if !a.madeAnew {
+			stored := a.stored(cmp.Or(a.mode, assumed))
+			dependsOnMode = dependsOnMode || a.mode == "" && !slices.EqualFunc(stored, a.stored(model.ClientSide), model.State.Equal)
+			a.After, a.Running = o.With(stored), true
+			differences := a.differences()
+			for _, d := range differences {
+				d.Input = i
+				out.Differences = append(out.Differences, d)
+			}
+			if slices.ContainsFunc(differences, Difference.IsRefused) || missesTemplate(a.After) {
+				namespace := a.Namespace
+				a.Update = model.NewUpdate(a.Before, a.Before)
+				a.Namespace, a.Refused, a.Running = namespace, true, true
+			}
+		}
+		out.Updates = append(out.Updates, a.Update)
+	}
+	for _, o := range p.OnlyLive {
+		u := model.NewUpdate(o, o)
+		// What a controller made goes with that controller.
+		if p.Prune && o.Controller == nil {
+			u.After = nil
+		}
+		u.OnlyLive, u.Running = true, true
+		out.Updates = append(out.Updates, u)
+	}
+	return out, dependsOnMode
+}
+
+// missesTemplate reports whether the server refuses o because its selector does not match its template.
+func missesTemplate(o *model.Object) bool {
+	template := o.Find(kinds.PodTemplate)
+	return !o.IsCustom() && template != nil && template.OwnSelector() != nil && !template.OwnSelector().State.Matches(template.State.Pairs)
+}

@@ -1,0 +1,95 @@
+package kinds
+
+// row is a kind in the tables.
+type row struct {
+	Group, Kind string
+	places      specs
+	// note explains in the docs what the places alone do not.
+	note string
+}
+
+const matchLabels = "spec/selector/matchLabels"
+
+// builtInKinds has the kinds of Kubernetes itself that hold more than their own metadata.
+// The locks were measured on kube-apiserver 1.34.
+func builtInKinds() []row {
+	workload := func() specs {
+		return join(builtInPods("spec/template"), ownSelector(matchLabels).locked(Always))
+	}
+	statefulSet := join(workload(), volumeClaims("spec/volumeClaimTemplates[]").locked(Always))
+	job := join(
+		template(PodTemplate, "spec/template", "metadata/labels").locked(UnlessSuspended),
+		join(podSpec("spec/template/spec", UnlessSuspended), ownSelector(matchLabels)).locked(Always),
+	)
+	cronJob := join(
+		jobs("spec/jobTemplate"), builtInPods("spec/jobTemplate/spec/template"),
+		ownSelector("spec/jobTemplate/"+matchLabels).off(),
+	)
+	networkPolicy := join(
+		podSelector("spec/podSelector/matchLabels"),
+		peer("spec/ingress[]/from[]", "podSelector"), peer("spec/egress[]/to[]", "podSelector"),
+	)
+	const admission = "admissionregistration.k8s.io"
+	webhooks := admissionSelectors(otherSelector, "webhooks[]")
+	policy := admissionSelectors(reader, "spec/matchConstraints")
+	binding := join(admissionSelectors(reader, "spec/matchResources"), reader(Anything, "spec/paramRef/selector/matchLabels"))
+	return []row{
+		{"apps", "Deployment", workload(), ""},
+		{"apps", "DaemonSet", workload(), ""},
+		{"apps", "ReplicaSet", workload(), ""},
+		{"apps", "StatefulSet", statefulSet, ""},
+		{"batch", "Job", job, "The selector is edited only with `manualSelector: true`."},
+		{"batch", "CronJob", cronJob, ""},
+		{"", "ReplicationController", join(builtInPods("spec/template"), ownSelector("spec/selector")), ""},
+		{"", "PodTemplate", builtInPods("template"), ""},
+		{"", "Pod", podSpec("spec", UnlessGated).locked(Always).off(), "No switch edits its `spec`."},
+		{"", "Service", podSelector("spec/selector"), ""},
+		{"policy", "PodDisruptionBudget", podSelector(matchLabels), ""},
+		{"networking.k8s.io", "NetworkPolicy", networkPolicy, ""},
+		{"resource.k8s.io", "ResourceClaimTemplate", claims("spec").locked(Always), ""},
+		{"", "PersistentVolumeClaim", otherSelector("PersistentVolume", matchLabels).locked(Always), ""},
+		{"", "PersistentVolume", otherSelector("", "spec/nodeAffinity/required/nodeSelectorTerms[]/matchLabels").locked(OnceSet), ""},
+		{"storage.k8s.io", "CSIStorageCapacity", otherSelector("", "nodeTopology/matchLabels").locked(Always), ""},
+		{"rbac.authorization.k8s.io", "ClusterRole", otherSelector("ClusterRole", "aggregationRule/clusterRoleSelectors[]/matchLabels"), ""},
+		{admission, "MutatingWebhookConfiguration", webhooks, ""},
+		{admission, "ValidatingWebhookConfiguration", webhooks, ""},
+		{admission, "MutatingAdmissionPolicy", policy, ""},
+		{admission, "ValidatingAdmissionPolicy", policy, ""},
+		{admission, "MutatingAdmissionPolicyBinding", binding, ""},
+		{admission, "ValidatingAdmissionPolicyBinding", binding, ""},
+	}
+}
+
+// CurrentGroup maps the kinds of the old extensions group to where they live now.
+func CurrentGroup(group, kind string) string {
+	if group != "extensions" {
+		return group
+	}
+	switch kind {
+	case "Deployment", "DaemonSet", "ReplicaSet":
+		return "apps"
+	case "Job":
+		return "batch"
+	case "NetworkPolicy", "Ingress":
+		return "networking.k8s.io"
+	}
+	return group
+}
+
+func builtInPods(path string) specs {
+	return join(template(PodTemplate, path, "metadata/labels"), podSpec(path+"/spec", Open))
+}
+
+// podSpec has every map of labels in a pod's spec. Those that pick nodes have a lock of their own.
+func podSpec(path string, scheduling Lock) specs {
+	nodes := join(
+		otherSelector("", path+"/nodeSelector"),
+		otherSelector("", path+"/affinity/nodeAffinity"+required+"/nodeSelectorTerms[]/matchLabels"),
+		otherSelector("", path+"/affinity/nodeAffinity"+preferred+"/preference/matchLabels"),
+	)
+	return join(podReaders(path), inPodSpec(nodes).locked(scheduling), volumeClaims(path+"/volumes[]/ephemeral/volumeClaimTemplate"))
+}
+
+func volumeClaims(path string) specs {
+	return join(claims(path), otherSelector("PersistentVolume", path+"/"+matchLabels))
+}

@@ -1,0 +1,97 @@
+package kinds
+
+// customKinds has a row for each custom kind that needs no config. The paths come from each
+// project's CRD, and the locks from its CRD, webhook or operator. A row with no places keeps
+// inference away from a kind whose templates are not for pods.
+//
+// To add a kind, add its row here and a sample to testdata/kinds.yaml.
+func customKinds() []row {
+	const (
+		kruise, argo, strimzi = "apps.kruise.io", "argoproj.io", "kafka.strimzi.io"
+		monitoring, ray       = "monitoring.coreos.com", "ray.io"
+		claimList             = "spec/volumeClaimTemplates[]"
+	)
+	podMetadata := func(holder string) specs { return template(PodTemplate, holder, "podMetadata/labels") }
+	strimziPods := func(holder string) specs { return template(PodTemplate, holder, "template/pod/metadata/labels") }
+	strimziClaims := func(holder string) specs {
+		return template(ClaimTemplate, holder, "template/persistentVolumeClaim/metadata/labels")
+	}
+	rayPods := func(cluster string) specs {
+		return join(pods(cluster+"/headGroupSpec/template"), pods(cluster+"/workerGroupSpecs[]/template"))
+	}
+	workload := func(selector Lock) specs {
+		return join(pods("spec/template"), ownSelector(matchLabels).locked(selector))
+	}
+
+	return []row{
+		{kruise, "CloneSet", join(workload(Always), claims(claimList)), ""},
+		{kruise, "DaemonSet", workload(Open), ""},
+		{kruise, "StatefulSet", join(workload(Always), claims(claimList)), ""},
+		{kruise, "SidecarSet", otherSelector(Pods, matchLabels).scoped(AllNamespaces), "It has containers but no template."},
+		{"apps.openshift.io", "DeploymentConfig", join(pods("spec/template"), ownSelector("spec/selector")), ""},
+		{argo, "Rollout", workload(Always), "With `workloadRef` there is no template, and the selector follows the pods that it selects."},
+		{argo, "Experiment", join(pods("spec/templates[]/template"), ownSelector("spec/templates[]/selector/matchLabels")), ""},
+		{argo, "AnalysisTemplate", join(jobs("spec/metrics[]/provider/job"), pods("spec/metrics[]/provider/job/spec/template")), ""},
+		{argo, "Workflow", join(podMetadata("spec"), claims(claimList)), ""},
+		{argo, "WorkflowTemplate", join(podMetadata("spec"), claims(claimList)), ""},
+		{argo, "CronWorkflow", join(
+			template(JobTemplate, "spec", "workflowMetadata/labels"), podMetadata("spec/workflowSpec"),
+			claims("spec/workflowSpec/volumeClaimTemplates[]"),
+		), ""},
+		{argo, "ApplicationSet", nil, "Its template labels Applications."},
+		{"bitnami.com", "SealedSecret", nil, "Its template labels a Secret."},
+		{"ceph.rook.io", "CephCluster", join(
+			claims("spec/mon/volumeClaimTemplate"), claims("spec/storage/storageClassDeviceSets[]/volumeClaimTemplates[]"),
+		), "`spec.labels` is a map of daemons, and is left."},
+		{"cert-manager.io", "Certificate", nil, "Its template labels a Secret."},
+		{"cluster.x-k8s.io", "MachineDeployment", nil, "Its template labels Machines."},
+		{"elasticsearch.k8s.elastic.co", "Elasticsearch", join(
+			pods("spec/nodeSets[]/podTemplate"), claims("spec/nodeSets[]/volumeClaimTemplates[]").locked(Always),
+		), "Write `podTemplate: {}` where there is none."},
+		{"external-secrets.io", "ExternalSecret", nil, "Creating its template would stop the Secret inheriting labels."},
+		{"jobset.x-k8s.io", "JobSet", join(
+			template(PodTemplate, "spec/replicatedJobs[]/template/spec/template", "metadata/labels").locked(UnlessSuspended),
+			podReaders("spec/replicatedJobs[]/template/spec/template/spec"),
+			jobs("spec/replicatedJobs[]/template"), claims("spec/volumeClaimPolicies[]/templates[]"),
+		).locked(Always), ""},
+		{strimzi, "Kafka", join(
+			strimziPods("spec/kafka"), strimziClaims("spec/kafka"),
+			strimziPods("spec/entityOperator"), strimziPods("spec/cruiseControl"), strimziPods("spec/kafkaExporter"),
+		), ""},
+		{strimzi, "KafkaConnect", strimziPods("spec"), ""},
+		{strimzi, "KafkaNodePool", join(strimziPods("spec"), strimziClaims("spec")), ""},
+		{"keda.sh", "ScaledJob", join(pods("spec/jobTargetRef/template"), ownSelector("spec/jobTargetRef/selector/matchLabels")), ""},
+		{"kibana.k8s.elastic.co", "Kibana", pods("spec/podTemplate"), "Write `podTemplate: {}` where there is none."},
+		{"kubevirt.io", "VirtualMachine", join(
+			template(PodTemplate, "spec/template", "metadata/labels"), claims("spec/dataVolumeTemplates[]"),
+		), ""},
+		{"leaderworkerset.x-k8s.io", "LeaderWorkerSet", join(
+			pods("spec/leaderWorkerTemplate/workerTemplate"), pods("spec/leaderWorkerTemplate/leaderTemplate"),
+		), "Its controller drops the labels of claim templates, so they are left."},
+		{monitoring, "Alertmanager", join(
+			podMetadata("spec"), claims("spec/storage/volumeClaimTemplate").locked(Recreates),
+			operatorPicks(reader, "AlertmanagerConfig", "alertmanagerConfig"),
+		), ""},
+		{monitoring, "Prometheus", join(
+			podMetadata("spec"), claims("spec/storage/volumeClaimTemplate").locked(Recreates),
+			operatorPicks(otherSelector, "ServiceMonitor", "serviceMonitor"), operatorPicks(otherSelector, "PodMonitor", "podMonitor"),
+			operatorPicks(otherSelector, "PrometheusRule", "rule"),
+			operatorPicks(reader, "Probe", "probe"), operatorPicks(reader, "ScrapeConfig", "scrapeConfig"),
+		), ""},
+		{monitoring, "ThanosRuler", join(
+			podMetadata("spec"), claims("spec/storage/volumeClaimTemplate"), operatorPicks(reader, "PrometheusRule", "rule"),
+		), "`spec.labels` is for metrics, and is left."},
+		{"opentelemetry.io", "OpenTelemetryCollector", claims(claimList).locked(Recreates), "Its pods inherit its own labels."},
+		{"postgresql.cnpg.io", "Cluster", nil, "`spec.inheritedMetadata` labels pods and claims alike, so no switch can own it."},
+		{"postgresql.cnpg.io", "Pooler", pods("spec/template"), ""},
+		{"rabbitmq.com", "RabbitmqCluster", join(
+			pods("spec/override/statefulSet/spec/template"), claims("spec/override/statefulSet/"+claimList),
+		), "Its pods also inherit most of its own labels."},
+		{ray, "RayCluster", rayPods("spec"), ""},
+		{ray, "RayJob", join(rayPods("spec/rayClusterSpec"), pods("spec/submitterPodTemplate")), ""},
+		{ray, "RayService", rayPods("spec/rayClusterConfig"), ""},
+		{"serving.knative.dev", "Service", join(
+			template(PodTemplate, "spec/template", "metadata/labels").locked(WhileNamed), podReaders("spec/template/spec"),
+		), ""},
+	}
+}

@@ -1,0 +1,75 @@
+package kinds
+
+import (
+	"cmp"
+	"flag"
+	"fmt"
+	"os"
+	"regexp"
+	"strings"
+	"testing"
+)
+
+var update = flag.Bool("update", false, "rewrite the tables in docs/kinds.md")
+
+// CustomKinds lets the external tests see that every row has a sample.
+func CustomKinds() []string {
+	var names []string
+	for _, row := range customKinds() {
+		names = append(names, row.Group+" "+row.Kind)
+	}
+	return names
+}
+
+var (
+	// describedOnce is the selectors that the page describes once for all kinds.
+	describedOnce = regexp.MustCompile(`/(affinity|topologySpreadConstraints|nodeSelector|volumes)\b.*|namespaceSelector`)
+	lockNotes     = map[Lock]string{
+		Always: " **immutable**", UnlessSuspended: " **immutable** unless suspended", OnceSet: " **immutable** once set",
+		WhileNamed: " **immutable** while named", Recreates: " **recreated**",
+	}
+	columns = map[Role]int{PodTemplate: 0, JobTemplate: 0, ClaimTemplate: 1, OwnSelector: 2, PodSelector: 2, OtherSelector: 2, KeyName: 2}
+)
+
+func table(rows []row) string {
+	var out strings.Builder
+	out.WriteString("| Kind | Templates | Claim templates | Selectors | Note |\n|---|---|---|---|---|\n")
+	for _, row := range rows {
+		var cells [3][]string
+		for _, s := range row.places {
+			if s.InPodSpec || describedOnce.MatchString(s.Spelling) {
+				continue
+			}
+			cell := "`" + s.Spelling + "`"
+			if steps := strings.SplitAfter(s.Spelling, "/"); s.Role.IsTemplate() {
+				cell = "`" + strings.Join(steps[:s.Required], "") + "`*`" + strings.Join(steps[s.Required:], "") + "`*"
+			}
+			cell += lockNotes[s.Lock]
+			if s.Off || s.Role == OtherSelector || s.Role == KeyName {
+				cell += " (read only)"
+			}
+			cells[columns[s.Role]] = append(cells[columns[s.Role]], cell)
+		}
+		fmt.Fprintf(&out, "| %s<br>%s | %s | %s | %s | %s |\n", row.Kind, cmp.Or(row.Group, "core"),
+			strings.Join(cells[0], "<br>"), strings.Join(cells[1], "<br>"), strings.Join(cells[2], "<br>"), row.note)
+	}
+	return out.String()
+}
+
+func TestThePageOfKindsIsInStepWithTheTables(t *testing.T) {
+	const page, marker = "../../../docs/kinds.md", "<!-- Generated from here on: go test ./pkg/internal/kinds -update -->\n"
+	data, err := os.ReadFile(page)
+	if err != nil {
+		t.Fatal(err)
+	}
+	prose, _, _ := strings.Cut(string(data), marker)
+	want := prose + marker + "\n## Built-in kinds\n\n" + table(builtInKinds()) + "\n## Custom kinds\n\n" + table(customKinds()) +
+		"\n## Kinds that only read labels\n\n" + table(readerKinds())
+	if *update {
+		if err := os.WriteFile(page, []byte(want), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	} else if string(data) != want {
+		t.Error("docs/kinds.md is out of date; run go test ./pkg/internal/kinds -update")
+	}
+}

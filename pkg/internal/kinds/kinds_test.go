@@ -1,0 +1,79 @@
+package kinds_test
+
+import (
+	"encoding/json"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"sigs.k8s.io/yaml"
+
+	"github.com/krm-labels/krm-labels/pkg/internal/kinds"
+	"github.com/krm-labels/krm-labels/pkg/labels"
+)
+
+var noise = regexp.MustCompile(`^spec\.|\[\d+\]|(\.metadata)?\.(labels|matchLabels)$`)
+
+// reached returns the places that a rule changes, by its findings, spelt as in the samples.
+func reached(t *testing.T, object []byte, rule labels.Rule) []string {
+	t.Helper()
+	rule.Pairs, rule.IncludeMetadata = map[string]string{"version": "r1"}, new(false)
+	result, err := labels.Apply(labels.Config{Labels: []labels.Rule{rule}}, []labels.File{{Data: object}}, labels.Options{Verbose: true})
+	if err != nil {
+		t.Fatal(err)
+	}
+	var paths []string
+	for _, f := range result.Findings {
+		if f.Code != "label-set" {
+			continue
+		}
+		path := strings.ReplaceAll(noise.ReplaceAllString(f.Field, ""), ".", "/")
+		if slices.ContainsFunc(result.Findings, func(other labels.Finding) bool { return other.Code == "immutable-place" && other.Field == f.Field }) {
+			path += "!"
+		}
+		paths = append(paths, path)
+	}
+	if written := strings.Count(string(result.Stream()), `"version"`); written != len(paths) {
+		t.Errorf("%d places are reported and %d written", len(paths), written)
+	}
+	return slices.Sorted(slices.Values(paths))
+}
+
+func TestEachSwitchReachesItsPlacesInEachCustomKind(t *testing.T) {
+	var samples []struct {
+		Type                         string
+		Spec                         map[string]any
+		Templates, Selectors, Claims []string
+	}
+	data, err := os.ReadFile("testdata/kinds.yaml")
+	if err == nil {
+		err = yaml.Unmarshal(data, &samples)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	untested := kinds.CustomKinds()
+	for _, sample := range samples {
+		apiVersion, kind, _ := strings.Cut(sample.Type, " ")
+		group, _, _ := strings.Cut(apiVersion, "/")
+		untested = slices.DeleteFunc(untested, func(row string) bool { return row == group+" "+kind })
+		t.Run(sample.Type, func(t *testing.T) {
+			object, _ := json.Marshal(map[string]any{"apiVersion": apiVersion, "kind": kind, "metadata": map[string]any{"name": "a"}, "spec": sample.Spec})
+			want := [][]string{sample.Templates, slices.Sorted(slices.Values(slices.Concat(sample.Templates, sample.Selectors))), sample.Claims}
+			got := [][]string{
+				reached(t, object, labels.Rule{IncludeTemplates: new(true)}),
+				reached(t, object, labels.Rule{IncludeSelectors: true}),
+				reached(t, object, labels.Rule{IncludeVolumeClaimTemplates: true}),
+			}
+			if diff := cmp.Diff(want, got); diff != "" {
+				t.Errorf("templates, selectors, claims: -want +got:\n%s", diff)
+			}
+		})
+	}
+	if len(untested) > 0 {
+		t.Errorf("testdata/kinds.yaml has no sample of %v", untested)
+	}
+}

@@ -1,0 +1,145 @@
+package kinds
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/krm-labels/krm-labels/pkg/config"
+)
+
+// GroupKind names a kind in any version.
+type GroupKind struct{ Group, Kind string }
+
+// Kind is what is known of a kind.
+type Kind struct {
+	// Specs starts with the object's own labels.
+	Specs []*Spec
+	// InfersTemplates and GuessesSelectors say what to look for in the object itself, beyond Specs.
+	InfersTemplates, GuessesSelectors bool
+}
+
+// Table is what one run knows: the built-in rows, and the config's places and fields.
+type Table struct {
+	taught map[GroupKind][]*Spec
+	// Fields has those that create first, so that the others find their places.
+	Fields []*Spec
+}
+
+var onlyMetadata = compile(specs{newSpec(Metadata, "metadata/labels", 2)})
+
+func compile(list specs) []*Spec {
+	var compiled []*Spec
+	for _, s := range list {
+		compiled = append(compiled, s.withAnnotations())
+	}
+	return compiled
+}
+
+// rows builds a kind's specs once for all runs.
+var rows = sync.OnceValue(func() map[GroupKind][]*Spec {
+	known := map[GroupKind][]*Spec{}
+	for _, row := range slices.Concat(builtInKinds(), customKinds(), readerKinds()) {
+		known[GroupKind{row.Group, row.Kind}] = slices.Concat(onlyMetadata, compile(row.places))
+	}
+	return known
+})
+
+// Known returns the specs of every kind that has a row. They must not be changed.
+func Known() map[GroupKind][]*Spec { return rows() }
+
+// NewTable takes a valid config.
+func NewTable(c config.Config) *Table {
+	t := &Table{taught: map[GroupKind][]*Spec{}}
+	for i, p := range c.Places {
+		t.teach(p, i+1)
+	}
+	seen := map[RuleField]bool{}
+	for i, r := range slices.Concat(c.Annotations, c.Labels) {
+		for _, spec := range r.Fields {
+			if field := (RuleField{spec, i < len(c.Annotations)}); !seen[field] {
+				seen[field] = true
+				t.addField(field)
+			}
+		}
+	}
+	return t
+}
+
+func (t *Table) addField(field RuleField) {
+	s := newSpec(Field, field.Path, math.MaxInt32)
+	s.Field = &field
+	if field.CreateIfNotPresent {
+		t.Fields = slices.Insert(t.Fields, 0, &s)
+	} else {
+		t.Fields = append(t.Fields, &s)
+	}
+}
+
+// KindOf returns the kind that an entry of places is about.
+func KindOf(p config.Place) GroupKind {
+	if p.Group == "core" {
+		p.Group = ""
+	}
+	return GroupKind{CurrentGroup(p.Group, p.Kind), p.Kind}
+}
+
+// teach reports false for a role none that finds no place.
+func (t *Table) teach(p config.Place, entry int) bool {
+	list := slices.Clone(t.Of(KindOf(p), "").Specs)
+
+	var s Spec
+	switch p.Role {
+	case config.RoleSelector:
+		s = newSelector(OwnSelector, Pods, p.Path)
+	case config.RoleClaim:
+		s = newSpec(ClaimTemplate, p.Path, 2)
+	default:
+		s = newSpec(PodTemplate, p.Path, 2)
+	}
+	isOff := p.Role == config.RoleNone
+	at := slices.IndexFunc(list, func(known *Spec) bool {
+		return slices.Equal(known.Keys, s.Keys) || isOff && known.IsLabelSelector() && slices.Equal(known.Keys.Parent(), s.Keys)
+	})
+	if at >= 0 && isOff {
+		s = *list[at]
+		s.Off = true
+	} else if at >= 0 {
+		// What the server refuses does not depend on the role that a config gives the place.
+		s.Lock = list[at].Lock
+	}
+	s.Entry = entry
+	if p.Immutable {
+		s.Lock = cmp.Or(s.Lock, Always)
+	}
+	switch {
+	case at >= 0:
+		list[at] = s.withAnnotations()
+	case !isOff:
+		list = append(list, s.withAnnotations())
+	}
+	t.taught[KindOf(p)] = list
+	return at >= 0 || !isOff
+}
+
+// Of returns what is known of a kind. The rows hold for every version.
+func (t *Table) Of(id GroupKind, _ string) Kind {
+	builtIn, hasRow := rows()[id]
+	kind := Kind{GuessesSelectors: guessesSelectors(id.Group, hasRow)}
+	switch taught, isTaught := t.taught[id]; {
+	case isTaught:
+		kind.Specs = taught
+	case hasRow:
+		kind.Specs = builtIn
+	default:
+		kind.Specs, kind.InfersTemplates = onlyMetadata, infersTemplates(id.Group)
+	}
+	return kind
+}
+
+// IsBuiltInGroup reports whether a group belongs to the Kubernetes project.
+func IsBuiltInGroup(group string) bool {
+	return !strings.Contains(group, ".") || strings.HasSuffix(group, ".k8s.io")
+}

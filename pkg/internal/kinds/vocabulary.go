@@ -1,0 +1,107 @@
+package kinds
+
+import (
+	"slices"
+	"strings"
+)
+
+// specs is what the tables are written in.
+type specs []Spec
+
+func join(parts ...specs) specs { return slices.Concat(parts...) }
+
+func (list specs) each(change func(*Spec)) specs {
+	for i := range list {
+		change(&list[i])
+	}
+	return list
+}
+
+// locked gives the lock to each map that has none yet.
+func (list specs) locked(lock Lock) specs {
+	return list.each(func(s *Spec) {
+		if s.Lock == Open && s.Role != KeyName {
+			s.Lock = lock
+		}
+	})
+}
+
+func (list specs) off() specs { return list.each(func(s *Spec) { s.Off = true }) }
+
+func (list specs) scoped(scope Scope) specs { return list.each(func(s *Spec) { s.Scope = scope }) }
+
+// within scopes selectors by the LabelSelector of namespaces that stands beside them under key.
+func (list specs) within(scope Scope, key string) specs {
+	return list.each(func(s *Spec) { s.Scope, s.NamespaceSelector = scope, key })
+}
+
+func (list specs) spelt(syntax Syntax) specs { return list.each(func(s *Spec) { s.Syntax = syntax }) }
+
+// template takes the path of a map that must exist, and the path that is created below it.
+func template(role Role, existing, created string) specs {
+	return specs{newSpec(role, existing+"/"+created, strings.Count(created, "/")+1)}
+}
+
+func jobs(path string) specs   { return template(JobTemplate, path, "metadata/labels") }
+func claims(path string) specs { return template(ClaimTemplate, path, "metadata/labels") }
+
+// pods is a whole pod template: its labels, and the readers in its spec.
+func pods(path string) specs {
+	return join(template(PodTemplate, path, "metadata/labels"), podReaders(path+"/spec"))
+}
+
+func ownSelector(path string) specs { return specs{newSelector(OwnSelector, Pods, path)} }
+func podSelector(path string) specs { return specs{newSelector(PodSelector, Pods, path)} }
+
+// otherSelector takes "" for a kind whose labels are never in view, such as nodes.
+func otherSelector(selects, path string) specs {
+	return specs{newSelector(OtherSelector, selects, path)}
+}
+
+// reader is a selector that no edit but a rename touches, not even to add quotes.
+func reader(selects, path string) specs {
+	return otherSelector(selects, path).each(func(s *Spec) { s.KeepsSpelling = true })
+}
+
+// keyNames takes the paths of scalars, or with [] at the end of lists of them.
+func keyNames(owner KeyOwner, paths ...string) specs {
+	var list specs
+	for _, path := range paths {
+		list = append(list, newSpec(KeyName, path, 0))
+	}
+	return list.each(func(s *Spec) { s.KeyOwner = owner })
+}
+
+const (
+	required  = "/requiredDuringSchedulingIgnoredDuringExecution"
+	preferred = "/preferredDuringSchedulingIgnoredDuringExecution[]"
+)
+
+// podReaders has what reads pods' labels in a pod's spec.
+func podReaders(podSpec string) specs {
+	const fieldPath = "[]/fieldRef/fieldPath"
+	spread := podSpec + "/topologySpreadConstraints[]"
+	list, names := podSelector(spread+"/labelSelector/matchLabels"), keyNames(OwnPods, spread+"/matchLabelKeys[]")
+	for _, affinity := range []string{"/affinity/podAffinity", "/affinity/podAntiAffinity"} {
+		for _, term := range []string{required + "[]", preferred + "/podAffinityTerm"} {
+			holder := podSpec + affinity + term
+			list = join(list, peer(holder, "labelSelector"))
+			names = join(names, keyNames(OwnPods, holder+"/matchLabelKeys[]", holder+"/mismatchLabelKeys[]"))
+		}
+	}
+	downward := keyNames(OwnPods,
+		podSpec+"/containers[]/env[]/valueFrom/fieldRef/fieldPath", podSpec+"/initContainers[]/env[]/valueFrom/fieldRef/fieldPath",
+		podSpec+"/volumes[]/downwardAPI/items"+fieldPath, podSpec+"/volumes[]/projected/sources[]/downwardAPI/items"+fieldPath,
+	)
+	return inPodSpec(join(list, names, downward.spelt(FieldPath)))
+}
+
+func inPodSpec(list specs) specs { return list.each(func(s *Spec) { s.InPodSpec = true }) }
+
+// peer is a pod selector with a namespaceSelector beside it.
+func peer(holder, key string) specs {
+	return join(
+		podSelector(holder+"/"+key+"/matchLabels").within(PeerNamespaces, "namespaceSelector"),
+		otherSelector("Namespace", holder+"/namespaceSelector/matchLabels"),
+	)
+}

@@ -1,0 +1,159 @@
+package match
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/RoaringBitmap/roaring/v2"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/krm-labels/krm-labels/pkg/internal/kinds"
+	"github.com/krm-labels/krm-labels/pkg/internal/model"
+)
+
+// scopes has what narrows a selection besides labels.
+type scopes struct {
+	byNamespace, byKind, byResource postings[string]
+	// namespaces has the Namespaces in view, and undefined the subjects in any other.
+	namespaces map[string]*Subject
+	undefined  *roaring.Bitmap
+	services   map[string][]*model.Update
+	// own and others remember answers, since many selectors look in the same namespaces.
+	own, others postings[string]
+}
+
+func (w *World) scopesOnce() *scopes {
+	if w.scopes != nil {
+		return w.scopes
+	}
+	s := &scopes{
+		byNamespace: postings[string]{}, byKind: postings[string]{}, byResource: postings[string]{}, own: postings[string]{}, others: postings[string]{},
+		namespaces: map[string]*Subject{}, undefined: roaring.New(), services: map[string][]*model.Update{},
+	}
+	resources := map[string]string{}
+	for i := range w.subjects {
+		subject, id := &w.subjects[i], uint32(i)
+		o, kind := subject.Place.Object, kinds.Pods
+		if !subject.Place.LabelsPods() {
+			kind = o.ID.Kind
+		}
+		if resources[kind] == "" {
+			plural, _ := meta.UnsafeGuessKindToResource(schema.GroupVersionKind{Kind: kind})
+			resources[kind] = plural.Resource
+		}
+		s.byNamespace.add(subject.Namespace, id)
+		s.byResource.add(resources[kind], id)
+		// A Knative Service, for one, is no Service.
+		if !o.IsCustom() || o.Group == "monitoring.coreos.com" {
+			s.byKind.add(kind, id)
+		}
+		if o.Is("", "Namespace") {
+			s.namespaces[o.ID.Name] = subject
+		}
+	}
+	for namespace, bits := range s.byNamespace {
+		if s.namespaces[namespace] == nil {
+			s.undefined.Or(bits)
+		}
+	}
+	for i := range w.Updates {
+		if o := w.Updates[i].Latest(); o.Is("", "Service") {
+			s.services[o.ID.Name] = append(s.services[o.ID.Name], &w.Updates[i])
+		}
+	}
+	w.scopes = s
+	return s
+}
+
+// limits returns sets that every answer to the query lies in.
+func (w *World) limits(moment Moment, q model.Query, namespace string) []*roaring.Bitmap {
+	s, within := w.scopesOnce(), make([]*roaring.Bitmap, 0, 8)
+	if q.Kind != kinds.Pods && q.Kind != kinds.Anything {
+		within = append(within, s.byKind.of(q.Kind))
+	}
+	switch {
+	case q.NamespaceSelector.Exists() && q.NamespaceSelector.Empty():
+	case q.NamespaceSelector.Exists() || len(q.Namespaces) > 0:
+		within = append(within, w.inNamespaces(moment, q.Scope))
+	case namespace != "":
+		if s.own[namespace] == nil {
+			s.own[namespace] = roaring.Or(s.byNamespace.of(namespace), s.byNamespace.of(""))
+		}
+		within = append(within, s.own[namespace])
+	}
+	if len(q.Resources) > 0 {
+		admitted := roaring.New()
+		for _, resource := range q.Resources {
+			admitted.Or(s.byResource.of(resource))
+		}
+		within = append(within, admitted)
+	}
+	if q.Service != "" {
+		if len(q.Namespaces) > 0 {
+			namespace = q.Namespaces[0]
+		}
+		if pods, found := w.BehindService(moment, q.Service, namespace); found {
+			within = append(within, pods.bits)
+		}
+	}
+	return within
+}
+
+// inNamespaces takes a namespace that is not in view to match, unless its name rules that out.
+func (w *World) inNamespaces(moment Moment, scope model.Scope) *roaring.Bitmap {
+	s := w.scopes
+	question := fmt.Sprintf("%t %q %q %q", moment == Before, scope.Namespaces, scope.NamespaceSelector.Pairs, scope.NamespaceSelector.Expressions())
+	if known := s.others[question]; known != nil {
+		return known
+	}
+	bits := s.byNamespace.of("").Clone()
+	for _, name := range scope.Namespaces {
+		bits.Or(s.byNamespace.of(name))
+	}
+	for namespace := range w.Select(moment, model.Query{Kind: "Namespace", Selector: scope.NamespaceSelector}, "").All() {
+		bits.Or(s.byNamespace.of(namespace.Place.Object.ID.Name))
+	}
+	switch onName := scope.NamespaceSelector.Without(func(key string) bool { return key != kinds.NamespaceNameLabel }); {
+	case !scope.NamespaceSelector.Exists():
+	case onName.Empty():
+		bits.Or(s.undefined)
+	default:
+		for name, subjects := range s.byNamespace {
+			if s.namespaces[name] == nil && onName.Matches(model.Set{{Key: kinds.NamespaceNameLabel, Value: name}}) {
+				bits.Or(subjects)
+			}
+		}
+	}
+	s.others[question] = bits
+	return bits
+}
+
+// BehindService returns the pods that the named Service selects, and whether it is in view with a selector.
+func (w *World) BehindService(moment Moment, name, namespace string) (pods Selection, found bool) {
+	pods = w.None()
+	for _, u := range w.scopesOnce().services[name] {
+		service := u.After
+		if moment == Before {
+			service = u.Before
+		}
+		if service == nil || !MayBeSame(u.Namespace, namespace) {
+			continue
+		}
+		if selector := service.Find(kinds.PodSelector); selector != nil && selector.State.Exists() {
+			pods, found = pods.Or(w.Select(moment, selector.Query(), cmp.Or(u.Namespace, namespace))), true
+		}
+	}
+	return pods, found
+}
+
+// Namespace returns a Namespace in view, or nil.
+func (w *World) Namespace(name string) *Subject { return w.scopesOnce().namespaces[name] }
+
+// InNamespace returns the subjects that name exactly this namespace.
+func (w *World) InNamespace(name string) Selection {
+	return Selection{w, w.scopesOnce().byNamespace.of(name)}
+}
+
+// MayBeSame holds an unset namespace to be any.
+func MayBeSame(a, b string) bool { return a == b || a == "" || b == "" }

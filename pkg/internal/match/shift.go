@@ -1,0 +1,132 @@
+package match
+
+import (
+	"github.com/krm-labels/krm-labels/pkg/internal/kinds"
+	"github.com/krm-labels/krm-labels/pkg/internal/model"
+)
+
+// Shift is what an update does to one selector's selection.
+type Shift struct {
+	Old, New *model.Place
+	// Before is what Old selected, and After what New selects in the end.
+	Before, After Selection
+	// Lost is never selected again. That includes running pods that no controller replaces.
+	Lost Selection
+	// Missed is running pods that New does not select, though it selects those that replace them.
+	Missed Selection
+	// Gained is selected only afterwards. It has new objects too.
+	Gained Selection
+}
+
+// Shifts returns a Shift for each reader of an object that an update may affect.
+func (w *World) Shifts(u model.Update) []Shift {
+	if u.Before == nil || u.After == nil {
+		return nil
+	}
+	var shifts []Shift
+	same, edited := pairReaders(u)
+	for _, pair := range same {
+		old, next := pair[0], pair[1]
+		q := next.Query()
+		// Only a Service is harmed by workloads that come or go.
+		if !old.State.Equal(next.State) || w.KeysChange(q) || u.After.Is("", "Service") && w.turnover {
+			shifts = append(shifts, w.shift(u, old, next))
+		}
+	}
+	for _, rules := range edited {
+		shifts = append(shifts, w.shiftsOfSet(u, rules)...)
+	}
+	return shifts
+}
+
+func (w *World) shift(u model.Update, old, next *model.Place) Shift {
+	was, is := old.Query(), next.Query()
+	s := Shift{Old: old, New: next, Before: w.Select(Before, was, u.Namespace), After: w.Select(After, is, u.Namespace)}
+	s.Gained = s.After.Minus(s.Before)
+	if s.Before.Empty() {
+		if fitting, runtime := w.fittingOtherKeys(Before, was, u.Namespace); !fitting.Empty() {
+			is.Selector.Pairs = is.Selector.Pairs.Without(func(key string) bool {
+				return runtime.Has(key) && runtime.Get(key) == is.Selector.Pairs.Get(key)
+			})
+			s.Before, s.After, s.Gained = fitting, w.Select(After, is, u.Namespace), w.None()
+		}
+	}
+	s.Lost, s.Missed = s.Before.Minus(s.After), w.None()
+	// Pods that are deleted are no loss, unless a Service is left with none.
+	if !u.After.Is("", "Service") || !s.After.Empty() {
+		s.Lost = s.Lost.And(w.Remaining())
+	}
+	if running := s.Before.And(s.After).And(Selection{w, w.running}); !running.Empty() && !old.State.Equal(next.State) {
+		s.Missed = running.Minus(w.Select(During, is, u.Namespace))
+		// A pod's own selector is replaced together with that pod.
+		if stuck := s.Missed.And(Selection{w, w.stuck}); !stuck.Empty() && !next.InPodSpec {
+			s.Lost, s.Missed = s.Lost.Or(stuck), s.Missed.Minus(stuck)
+		}
+	}
+	return s
+}
+
+// SelectsNothing reports whether a selector has nothing in the end, even if pods give themselves some of its labels.
+func (w *World) SelectsNothing(q model.Query, namespace string) bool {
+	if !w.Select(After, q, namespace).Empty() {
+		return false
+	}
+	fitting, _ := w.fittingOtherKeys(After, q, namespace)
+	return fitting.Empty()
+}
+
+// fittingOtherKeys is for a selector with pairs that no template has, such as role: leader, which
+// pods may give themselves. It returns those pairs, and the pods that lack their keys and fit the rest.
+func (w *World) fittingOtherKeys(moment Moment, q model.Query, namespace string) (fitting Selection, runtime model.Set) {
+	var lacking []model.Expression
+	for _, pair := range q.Selector.Pairs {
+		alone := q
+		alone.Selector = model.State{Pairs: model.Set{pair}}
+		if !kinds.IsControllerKey(pair.Key) && w.Select(moment, alone, namespace).Empty() {
+			runtime, lacking = append(runtime, pair), append(lacking, model.Expression{Key: pair.Key, Operator: model.DoesNotExist})
+		}
+	}
+	rest := q.Selector.Pairs.Without(runtime.Has)
+	if len(runtime) == 0 || len(rest) == 0 || q.Kind != kinds.Pods {
+		return w.None(), nil
+	}
+	q.Selector = model.State{Pairs: rest, Selector: &model.Selector{Expressions: append(lacking, q.Selector.Expressions()...)}}
+	return w.Select(moment, q, namespace), runtime
+}
+
+// shiftsOfSet is for the rules of a list that differ between the two sides. Each new rule is taken
+// for the old one that starts with the same subject, or else for the next that is left. A rule that
+// has no counterpart was inserted or deleted, and what any of the rules still selects is not lost.
+func (w *World) shiftsOfSet(u model.Update, rules ruleSet) []Shift {
+	before, after := w.NewUnion(), w.NewUnion()
+	byFirst, taken := map[*Subject][]*model.Place{}, map[*model.Place]bool{}
+	for _, old := range rules.old {
+		selected := w.Select(Before, old.Query(), u.Namespace)
+		before.Add(selected)
+		byFirst[selected.First()] = append(byFirst[selected.First()], old)
+	}
+	var pairs [][2]*model.Place
+	var unpaired []*model.Place
+	for _, next := range rules.next {
+		selected := w.Select(After, next.Query(), u.Namespace)
+		after.Add(selected)
+		if olds := byFirst[selected.First()]; len(olds) > 0 && !selected.Empty() {
+			pairs, taken[olds[0]], byFirst[selected.First()] = append(pairs, [2]*model.Place{olds[0], next}), true, olds[1:]
+		} else {
+			unpaired = append(unpaired, next)
+		}
+	}
+	for _, old := range rules.old {
+		if !taken[old] && len(unpaired) > 0 {
+			pairs, unpaired = append(pairs, [2]*model.Place{old, unpaired[0]}), unpaired[1:]
+		}
+	}
+	var shifts []Shift
+	for _, pair := range pairs {
+		s := w.shift(u, pair[0], pair[1])
+		s.Lost = s.Lost.Minus(s.Lost.Minus(s.After).And(after.Selection))
+		s.Gained = s.Gained.Minus(before.Selection)
+		shifts = append(shifts, s)
+	}
+	return shifts
+}

@@ -1,0 +1,175 @@
+// Package match finds what selectors and targets select. Selections are compressed bitmaps, which
+// keeps the work linear also when every selector selects nearly everything.
+package match
+
+import (
+	"github.com/RoaringBitmap/roaring/v2"
+
+	"github.com/krm-labels/krm-labels/pkg/internal/kinds"
+	"github.com/krm-labels/krm-labels/pkg/internal/model"
+)
+
+// Moment is a time in a rollout.
+type Moment uint8
+
+// The moments.
+const (
+	// Before has the old labels.
+	Before Moment = iota
+	// During has the running pods, with their old labels, and all other objects with their new ones.
+	During
+	// After has the new labels.
+	After
+)
+
+// Subject is something that a selector can select: an object, or the pods of a template.
+type Subject struct {
+	// Place holds the new labels. For a live Pod of a workload, it is the workload's template.
+	Place         *model.Place
+	Namespace     string
+	Before, After model.Set
+	// Deleted is set for a subject that is there only before.
+	Deleted bool
+}
+
+// World is a set of updates, made ready for questions. Its indexes are built as they are asked for,
+// so it is not safe for concurrent use.
+type World struct {
+	Updates  []model.Update
+	subjects []Subject
+
+	// Pods and the other objects are indexed apart, since most runs ask only for pods.
+	pods, objects class
+	// existed has the subjects of Before, and remain those of After.
+	existed, remain *roaring.Bitmap
+	// running has the pods that are replaced one by one, and stuck those of them that no controller replaces.
+	running, stuck, refused *roaring.Bitmap
+
+	turnover bool
+	scopes   *scopes
+}
+
+type class struct {
+	members     *roaring.Bitmap
+	changedKeys map[string]bool
+	indexes     [2]*index
+}
+
+// NewWorld reads the updates and keeps them.
+func NewWorld(updates []model.Update) *World {
+	w := &World{
+		Updates: updates, subjects: make([]Subject, 0, len(updates)*3/2),
+		pods: class{members: roaring.New(), changedKeys: map[string]bool{}}, objects: class{members: roaring.New(), changedKeys: map[string]bool{}},
+		existed: roaring.New(), remain: roaring.New(), running: roaring.New(), stuck: roaring.New(), refused: roaring.New(),
+	}
+	owners := owners{updates: updates}
+	for i := range updates {
+		u := &updates[i]
+		for _, p := range u.Latest().Places {
+			switch {
+			case p.LabelsPods() && !u.Latest().Finished:
+				w.addPods(u, p, &owners)
+			case p.Index == 0 && !p.LabelsPods():
+				w.add(&w.objects, u, SubjectOf(u, p))
+			}
+		}
+	}
+	w.turnover = !w.existed.Equals(w.remain)
+	return w
+}
+
+// SubjectOf returns the subject whose labels are at p.
+func SubjectOf(u *model.Update, p *model.Place) Subject {
+	s := Subject{Place: p, Namespace: u.Namespace, After: p.State.Pairs}
+	if old := u.BeforePlace(p); old != nil {
+		s.Before = old.State.Pairs
+	}
+	if p.Object.Is("", "Namespace") {
+		name := model.Set{{Key: kinds.NamespaceNameLabel, Value: p.Object.ID.Name}}
+		s.Before, s.After = s.Before.With(name), s.After.With(name)
+	}
+	return s
+}
+
+// add takes the update that decides when the subject exists.
+func (w *World) add(to *class, u *model.Update, s Subject) uint32 {
+	id := uint32(len(w.subjects))
+	s.Deleted = u.After == nil
+	w.subjects = append(w.subjects, s)
+	to.members.Add(id)
+	if u.After != nil {
+		w.remain.Add(id)
+	}
+	if u.BeforePlace(s.Place) != nil {
+		w.existed.Add(id)
+		for change := range model.Diff(s.Before, s.After) {
+			to.changedKeys[change.Key] = true
+		}
+	}
+	if u.Refused {
+		w.refused.Add(id)
+	}
+	return id
+}
+
+func (w *World) addPods(u *model.Update, p *model.Place, owners *owners) {
+	s, made := SubjectOf(u, p), u.Latest()
+	if u.OnlyLive && made.Controller != nil {
+		if made.ScaledToZero {
+			return
+		}
+		u, s = owners.follow(u, s)
+	}
+	id := w.add(&w.pods, u, s)
+	workload := u.Latest()
+	// A Pod's own labels change in place, and a PodTemplate makes no pods.
+	hasRollout := s.Place.Role == kinds.PodTemplate && !workload.Is("", "PodTemplate")
+	if u.Running && hasRollout && !u.Before.ScaledToZero && !u.Before.Finished {
+		w.running.Add(id)
+		if workload.NeverRolls || u.Refused {
+			w.stuck.Add(id)
+		}
+	}
+}
+
+func (w *World) classes(kind string) []*class {
+	switch kind {
+	case kinds.Pods:
+		return []*class{&w.pods}
+	case kinds.Anything:
+		return []*class{&w.pods, &w.objects}
+	}
+	return []*class{&w.objects}
+}
+
+// KeysChange reports whether any subject of the query's kind may differ in a key that it asks for.
+func (w *World) KeysChange(q model.Query) bool {
+	for _, c := range w.classes(q.Kind) {
+		for _, key := range q.Selector.Keys() {
+			if c.changedKeys[key] {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// Turnover reports whether any subject comes or goes.
+func (w *World) Turnover() bool { return w.turnover }
+
+// Existed returns the subjects that are there before.
+func (w *World) Existed() Selection { return Selection{w, w.existed} }
+
+// Remaining returns the subjects that are there after.
+func (w *World) Remaining() Selection { return Selection{w, w.remain} }
+
+// Refused returns the subjects whose update is refused.
+func (w *World) Refused() Selection { return Selection{w, w.refused} }
+
+// Where returns the subjects that pick takes. It goes through all, so a caller keeps the answer.
+func (w *World) Where(pick func(*Subject) bool) Selection {
+	return w.Existed().Or(w.Remaining()).Filter(pick)
+}
+
+// None returns the empty selection.
+func (w *World) None() Selection { return Selection{w, nothing} }

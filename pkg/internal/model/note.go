@@ -1,0 +1,147 @@
+package model
+
+import (
+	"regexp"
+	"slices"
+
+	"github.com/krm-labels/krm-labels/pkg/internal/kinds"
+	"github.com/krm-labels/krm-labels/pkg/internal/yamledit"
+)
+
+func (w *walker) lineOf(n *yamledit.Node) int32 { return int32(w.object.Source.Line(n)) }
+
+// add returns a new place at path, or for a field the one that is there already.
+func (w *walker) add(s *kinds.Spec, path yamledit.Path, near *yamledit.Node) (p *Place, isNew bool) {
+	o := w.object
+	if s.Field != nil {
+		p = w.at(path)
+	}
+	isNew = p == nil
+	if isNew {
+		p = &Place{
+			Spec: s, Object: o, Path: path, details: noDetails, line: w.lineOf(near), Index: int32(len(o.Places)),
+			Depth: int16(len(path)), Lock: s.Lock, IsAnnotations: s.Field != nil && s.Field.OfAnnotations,
+		}
+		o.Places = append(o.Places, p)
+	}
+	if s.Field != nil {
+		p.ownDetails().Fields = append(p.Fields, s.Field)
+	}
+	return p, isNew
+}
+
+// noteMalformed passes over an inferred place: that was a wrong guess, not a mistake in the input.
+func (w *walker) noteMalformed(s *kinds.Spec, c cursor, want string) {
+	if s.Inferred || s.Role == kinds.KeyName {
+		return
+	}
+	if p, _ := w.add(s, w.path(s, c.steps), c.node); p.Malformed == "" {
+		p.ownDetails().Malformed = "want " + want + ", got " + yamledit.Describe(c.node)
+	}
+}
+
+// note records the map at the cursor, or that it is absent from there on.
+func (w *walker) note(s *kinds.Spec, c cursor) {
+	missing, near := 0, c.node
+	if yamledit.IsNull(c.node) {
+		missing, near = len(s.Steps)-c.steps+1, c.parent
+	}
+	// A selector that is absent matters only where it may be created, compared or missed.
+	selectorAbsent := missing > 1 || missing == 1 && !s.IsLabelSelector()
+	if selectorAbsent && s.Lock == kinds.Open && (s.Role == kinds.OtherSelector || s.Role == kinds.PodSelector && s.IsLabelSelector()) {
+		return
+	}
+	path := w.path(s, len(s.Steps))
+	if missing > 0 && s.Field != nil && !s.Field.CreateIfNotPresent && w.at(path) == nil || s.Inferred && hasCollection(c.node) {
+		return
+	}
+	p, isNew := w.add(s, path, near)
+	if !isNew {
+		return
+	}
+	p.Depth -= int16(missing)
+	w.readEntries(p, c.node)
+	if s.Role.IsSelector() && !selectorAbsent {
+		w.readSelector(p, c)
+	}
+	if s.Annotations == nil {
+		return
+	}
+	var metadata *yamledit.Node
+	if missing <= 1 {
+		metadata = c.parent
+	}
+	if s.Lock == kinds.WhileNamed {
+		p.ownDetails().Revision = yamledit.Text(metadata, "name")
+		if p.Revision == "" {
+			p.Lock = kinds.Open
+		}
+	}
+	w.noteAnnotations(p, metadata)
+}
+
+func (w *walker) readSelector(p *Place, c cursor) {
+	holder := c.parent
+	if p.IsLabelSelector() {
+		holder, p.State.Selector = c.holder, readSelector(c.parent)
+		if reason := malformedExpressions(c.parent); reason != "" && !p.Inferred {
+			p.ownDetails().Malformed = reason
+		}
+	}
+	w.readScope(p, holder)
+	if !p.InPodSpec {
+		return
+	}
+	if keys := slices.Concat(yamledit.Texts(holder, "matchLabelKeys"), yamledit.Texts(holder, "mismatchLabelKeys")); len(keys) > 0 {
+		p.ownDetails().MatchLabelKeys = keys
+	}
+}
+
+func (w *walker) noteAnnotations(p *Place, metadata *yamledit.Node) {
+	n, s := yamledit.Get(metadata, "annotations"), p.Spec.Annotations
+	absent := yamledit.IsNull(n)
+	if absent && !w.annotates && p.Lock == kinds.Open || s.Inferred && !absent && (!yamledit.IsMap(n) || hasCollection(n)) {
+		return
+	}
+	beside := &Place{
+		Spec: s, Object: p.Object, Path: w.path(s, len(s.Steps)), details: noDetails, Index: int32(len(p.Object.Places)),
+		line: p.line, Depth: min(p.Depth, int16(len(p.Path)-1)), Lock: p.Lock, IsAnnotations: true,
+	}
+	if p.Revision != "" {
+		beside.ownDetails().Revision = p.Revision
+	}
+	switch {
+	case yamledit.IsMap(n):
+		beside.line, beside.Depth = w.lineOf(n), int16(len(p.Path))
+		w.readEntries(beside, n)
+	case !absent:
+		beside.line = w.lineOf(n)
+		beside.ownDetails().Malformed = "want a map, got " + yamledit.Describe(n)
+	}
+	p.annotations, p.Object.Places = beside.Index, append(p.Object.Places, beside)
+}
+
+var labelFieldPath = regexp.MustCompile(`^metadata\.labels\['(.+)'\]$`)
+
+func (w *walker) noteKeyName(s *kinds.Spec, c cursor) {
+	key := c.node.Value
+	if s.Syntax == kinds.FieldPath {
+		parts := labelFieldPath.FindStringSubmatch(key)
+		if parts == nil {
+			return
+		}
+		key = parts[1]
+	}
+	if key != "" {
+		p, _ := w.add(s, w.path(s, len(s.Steps)), c.node)
+		p.State.Pairs = Set{{Key: key}}
+	}
+}
+
+// KeyNameText returns the scalar that makes a KeyName name its key.
+func (p *Place) KeyNameText() string {
+	if p.Syntax == kinds.FieldPath {
+		return "metadata.labels['" + p.NamedKey() + "']"
+	}
+	return p.NamedKey()
+}

@@ -1,0 +1,138 @@
+// Package model holds objects with their places and readers, so that their trees can be dropped.
+// Nothing in it changes after the walk: a plan makes changed copies, and a check compares two.
+package model
+
+import (
+	"slices"
+	"strconv"
+
+	"sigs.k8s.io/kustomize/kyaml/resid"
+
+	"github.com/krm-labels/krm-labels/pkg/finding"
+	"github.com/krm-labels/krm-labels/pkg/internal/kinds"
+	"github.com/krm-labels/krm-labels/pkg/internal/stream"
+	"github.com/krm-labels/krm-labels/pkg/internal/yamledit"
+)
+
+// Object is all that is kept of an object once its tree is dropped.
+type Object struct {
+	// Traits are shared with the object's changed copies.
+	*Traits
+	// Places starts with the object's own labels.
+	Places []*Place
+}
+
+// Runner is the program that handed an object over.
+type Runner uint8
+
+// The runners that mark their items.
+const (
+	NoRunner Runner = iota
+	Kustomize
+	Kpt
+)
+
+// RunnerOf tells by an item's annotations.
+func RunnerOf(item *yamledit.Node) Runner {
+	switch annotations := yamledit.Get(item, "metadata", "annotations"); {
+	case yamledit.Get(annotations, "kustomize.config.k8s.io/id") != nil:
+		return Kustomize
+	case yamledit.Get(annotations, "internal.config.kubernetes.io/seqindent") != nil:
+		return Kpt
+	}
+	return NoRunner
+}
+
+// States returns the state of each place, in a list that the caller may change and pass to With.
+func (o *Object) States() []State {
+	states := make([]State, len(o.Places))
+	for i, p := range o.Places {
+		states[i] = p.State
+	}
+	return states
+}
+
+// With returns a copy of o whose places hold the states, or o itself if they do already.
+func (o *Object) With(states []State) *Object {
+	if slices.EqualFunc(o.Places, states, func(p *Place, s State) bool { return p.State.Equal(s) }) {
+		return o
+	}
+	changed := &Object{o.Traits, make([]*Place, len(states))}
+	places := make([]Place, len(states))
+	for i, p := range o.Places {
+		places[i] = *p
+		places[i].Object, places[i].State = changed, states[i]
+		changed.Places[i] = &places[i]
+	}
+	return changed
+}
+
+// Is reports whether o is of the kind.
+func (o *Object) Is(group, kind string) bool { return o.ID.Kind == kind && o.Group == group }
+
+// GroupKind returns the kind under its current group.
+func (o *Object) GroupKind() kinds.GroupKind { return kinds.GroupKind{Group: o.Group, Kind: o.ID.Kind} }
+
+// IsCustom reports whether something other than Kubernetes' own controllers makes o's pods.
+func (o *Object) IsCustom() bool { return !kinds.IsBuiltInGroup(o.Group) }
+
+// Labels returns the place of the object's own labels.
+func (o *Object) Labels() *Place { return o.Places[0] }
+
+// Annotations returns the object's own annotations.
+func (o *Object) Annotations() Set {
+	if beside := o.Labels().Annotations(); beside != nil {
+		return beside.State.Pairs
+	}
+	return nil
+}
+
+// Gvk returns the type as it is written, with kustomize's knowledge of its scope.
+func (o *Object) Gvk() resid.Gvk {
+	group, version := resid.ParseGroupVersion(o.ID.APIVersion)
+	return resid.NewGvk(group, version, o.ID.Kind)
+}
+
+// Find returns the first map of labels with the role, or nil.
+func (o *Object) Find(role kinds.Role) *Place {
+	for _, p := range o.Places {
+		if p.Role == role && !p.IsAnnotations {
+			return p
+		}
+	}
+	return nil
+}
+
+func (o *Object) linked(index int32) *Place {
+	if index == 0 {
+		return nil
+	}
+	return o.Places[index]
+}
+
+// Finding starts a finding about o as a whole.
+func (o *Object) Finding(code string) finding.Finding { return o.finding(code, o.Labels().line) }
+
+func (o *Object) finding(code string, line int32) finding.Finding {
+	f := finding.Finding{Code: code, Severity: finding.SeverityOf(code), Object: o.ID}
+	// A line of a runner's ResourceList is of no use to anyone, and kustomize's paths are invented.
+	switch o.Runner {
+	case NoRunner:
+		f.File, f.Document, f.Line = o.Source.File(), o.Source.Document(), int(line)
+	case Kpt:
+		f.File = o.Annotations().Get("internal.config.kubernetes.io/path")
+		if index, err := strconv.Atoi(o.Annotations().Get("internal.config.kubernetes.io/index")); err == nil {
+			f.Document = index + 1
+		}
+	}
+	return f
+}
+
+// Sources returns where the objects stand in their files.
+func Sources(objects []*Object) []*stream.Object {
+	sources := make([]*stream.Object, len(objects))
+	for i, o := range objects {
+		sources[i] = o.Source
+	}
+	return sources
+}

@@ -1,0 +1,134 @@
+package model
+
+import (
+	"slices"
+
+	"github.com/krm-labels/krm-labels/pkg/finding"
+	"github.com/krm-labels/krm-labels/pkg/internal/kinds"
+	"github.com/krm-labels/krm-labels/pkg/internal/yamledit"
+)
+
+// Place is one map of one object, which may not exist yet. A kinds.KeyName is a place too, whose
+// state has the key that it names.
+type Place struct {
+	*kinds.Spec
+	Object *Object
+	Path   yamledit.Path
+	State  State
+	// details has what only a few places need. The others share an empty one, which saves memory.
+	*details
+
+	line int32
+	// Index is the position in Object.Places. Places link to each other by it, so that a copy needs no repair.
+	Index int32
+	// annotations and ownSelector are 0 for none, which is the index of the object's own labels.
+	annotations, ownSelector int32
+	// Depth counts the steps of Path that exist in the text.
+	Depth int16
+	// Lock is the Spec's, unless the object itself opens it.
+	Lock          kinds.Lock
+	IsAnnotations bool
+}
+
+type details struct {
+	// Malformed says why the map can't be read.
+	Malformed string
+	Irregular []IrregularEntry
+	// Fields lists the rules' fields that lead here.
+	Fields []*kinds.RuleField
+	// Revision is the name of a template that is locked while it has one.
+	Revision string
+	// MatchLabelKeys are keys that the server adds to a pod's selector, which must not have them too.
+	MatchLabelKeys []string
+	// Images has the containers of a pod template in their order, if a rule reads their tags.
+	Images []Image
+	// Foreign is set in a live object for a map with keys that an apply would not remove.
+	Foreign *ForeignKeys
+
+	scope *scopeSource
+	// templates are the pod labels that an own selector must match, or whose key a KeyName names.
+	templates []int32
+}
+
+var noDetails = &details{}
+
+// ownDetails returns details that no other place shares, for the walk to fill.
+func (p *Place) ownDetails() *details {
+	if p.details == noDetails {
+		p.details = &details{}
+	}
+	return p.details
+}
+
+// IrregularEntry is an entry that is not a plain string under a key of its own.
+type IrregularEntry struct {
+	Key       string
+	line      int32
+	KeyType   yamledit.Type
+	ValueType yamledit.Type
+	Repeated  bool
+	// BarePlaceholder needs quotes when a rule sets it, since it may be filled in with digits.
+	BarePlaceholder bool
+}
+
+// InText reports whether the map exists in the text that was read.
+func (p *Place) InText() bool { return int(p.Depth) == len(p.Path) }
+
+// LacksRoom reports whether p is a template that can't be given its first label.
+func (p *Place) LacksRoom() bool { return p.NoRoom != "" && !p.InText() }
+
+// Annotations returns the place beside a map of labels, or nil when it is absent and of no use.
+func (p *Place) Annotations() *Place { return p.Object.linked(p.annotations) }
+
+// OwnSelector returns the selector of the workload that a pod template belongs to, or nil.
+func (p *Place) OwnSelector() *Place { return p.Object.linked(p.ownSelector) }
+
+// Templates returns the pod labels that an own selector must match, or whose key a KeyName names.
+func (p *Place) Templates() []*Place {
+	var templates []*Place
+	for _, index := range p.templates {
+		templates = append(templates, p.Object.Places[index])
+	}
+	return templates
+}
+
+// LabelsPods reports whether the map's pairs end up on pods.
+func (p *Place) LabelsPods() bool {
+	return !p.IsAnnotations && (p.Role == kinds.PodTemplate || p.Role == kinds.Metadata && p.Object.Is("", "Pod"))
+}
+
+// Refers reports whether p selects pods that are made elsewhere, and follows their labels. So does
+// the own selector of a workload that has no template, such as a Rollout with workloadRef.
+func (p *Place) Refers() bool {
+	return p.Role == kinds.PodSelector || p.Role == kinds.OwnSelector && len(p.templates) == 0
+}
+
+// IsReader reports whether p is a selector of other objects or pods that may be in view.
+func (p *Place) IsReader() bool {
+	return p.Malformed == "" && (p.Refers() || p.Role == kinds.OtherSelector && p.Selects != "")
+}
+
+// InList reports whether an element of a list is on the way to p.
+func (p *Place) InList() bool {
+	return slices.ContainsFunc(p.Path, func(step yamledit.Step) bool { return step.IsElement })
+}
+
+// NamedKey returns the key that a KeyName names.
+func (p *Place) NamedKey() string { return p.State.Pairs[0].Key }
+
+// Finding starts a finding about p.
+func (p *Place) Finding(code string) finding.Finding {
+	f := p.Object.finding(code, p.line)
+	f.Field = p.Path.String()
+	if p.IsLabelSelector() && len(p.State.Pairs) == 0 && p.Malformed == "" {
+		f.Field = p.Path.Parent().String()
+	}
+	return f
+}
+
+// EntryFinding starts a finding about one entry of p.
+func (p *Place) EntryFinding(code string, entry IrregularEntry) finding.Finding {
+	f := p.Object.finding(code, entry.line)
+	f.Field, f.Key = p.Path.String(), entry.Key
+	return f
+}

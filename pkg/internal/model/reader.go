@@ -1,0 +1,90 @@
+package model
+
+import (
+	"sigs.k8s.io/kustomize/kyaml/resid"
+
+	"github.com/krm-labels/krm-labels/pkg/config"
+	"github.com/krm-labels/krm-labels/pkg/internal/kinds"
+	"github.com/krm-labels/krm-labels/pkg/internal/stream"
+	"github.com/krm-labels/krm-labels/pkg/internal/yamledit"
+)
+
+// Reader turns trees into objects. It is safe for concurrent use.
+type Reader struct {
+	Table *kinds.Table
+	// Namespace goes to the objects that name none, as with kubectl's --namespace.
+	Namespace string
+	// OfBaseline says to read who owns each key.
+	OfBaseline bool
+	// Patches has the names of the files that are patches.
+	Patches map[string]bool
+
+	config config.Config
+	values valueSources
+}
+
+// NewReader takes a valid config, and reads what its rules need.
+func NewReader(c config.Config) Reader {
+	return Reader{Table: kinds.NewTable(c), config: c, values: valueSourcesOf(c.Labels)}
+}
+
+// Read notes the places of an object, or returns nil for one that passes through.
+func (r Reader) Read(source *stream.Object, n *yamledit.Node) *Object {
+	o := &Object{Traits: readTraits(source, n)}
+	if r.passesThrough(o, n) {
+		return nil
+	}
+	if r.Namespace != "" && o.ID.Namespace == "" && !o.Gvk().IsClusterScoped() {
+		o.ID.Namespace, o.NamespaceGiven = r.Namespace, true
+	}
+	_, version := resid.ParseGroupVersion(source.APIVersion)
+	kind := r.Table.Of(o.GroupKind(), version)
+	o.IsPatch, o.HasRow = r.Patches[source.File()], !kind.InfersTemplates
+
+	w := walker{object: o, root: n, annotates: len(r.config.Annotations) > 0}
+	for _, s := range kind.Specs {
+		w.walk(s, n, nil)
+	}
+	if kind.InfersTemplates {
+		w.inferTemplates(yamledit.Get(n, "spec"), yamledit.Path{{Key: "spec"}})
+	}
+	for _, s := range r.Table.Fields {
+		if o.Gvk().IsSelected(&s.Field.Gvk) {
+			w.walk(s, n, nil)
+		}
+	}
+	if kind.GuessesSelectors {
+		w.guessSelectors()
+	}
+	w.link()
+	w.readValues(r.values)
+	if o.Group == "admissionregistration.k8s.io" {
+		w.readWebhooks()
+	}
+	if r.OfBaseline {
+		readLive(o, n)
+	}
+	return o
+}
+
+// passesThrough reports whether the object never reaches a cluster.
+func (r Reader) passesThrough(o *Object, n *yamledit.Node) bool {
+	switch {
+	case yamledit.Get(n, "metadata") == nil, o.ID.APIVersion == "builtin", o.Is("kpt.dev", "Kptfile"):
+		return true
+	case o.Group == "kustomize.config.k8s.io", o.Group == "fn.kpt.dev", o.ID.APIVersion == config.APIVersion:
+		return true
+	case o.Is("", "ConfigMap") && config.IsSource(r.config, o.ID.Name, func() map[string]string { return dataOf(n) }):
+		return true
+	}
+	local := yamledit.Get(n, "metadata", "annotations", "config.kubernetes.io/local-config")
+	return local != nil && local.Value != "false"
+}
+
+func dataOf(configMap *yamledit.Node) map[string]string {
+	data := map[string]string{}
+	for _, entry := range yamledit.Entries(yamledit.Get(configMap, "data")) {
+		data[entry.Key.Value] = entry.Value.Value
+	}
+	return data
+}

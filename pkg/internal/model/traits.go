@@ -1,0 +1,134 @@
+package model
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/kustomize/kyaml/resid"
+
+	"github.com/krm-labels/krm-labels/pkg/finding"
+	"github.com/krm-labels/krm-labels/pkg/internal/kinds"
+	"github.com/krm-labels/krm-labels/pkg/internal/stream"
+	"github.com/krm-labels/krm-labels/pkg/internal/yamledit"
+)
+
+// Traits is what plans and checks need of an object besides its places.
+type Traits struct {
+	// ID has generateName for the name of an object that has none.
+	ID finding.Object
+	// Group is the current one, also for an object of the old extensions group.
+	Group  string
+	Source *stream.Object
+	// Controller is nil unless an owner reference names one.
+	Controller *Controller
+	// Live is nil unless the object was read as part of a baseline and has been in a cluster.
+	Live *Live
+	// FieldValues has the scalars that rules read with fromFields, by their paths.
+	FieldValues map[string]FieldValue
+	Webhooks    []Webhook
+
+	Runner Runner
+	// HasRow is set when the kind's places come from a row or a config, not from inference.
+	HasRow bool
+	// IsPatch is set for a kustomization's patch, which is only part of an object.
+	IsPatch bool
+	// Encrypted is set for a document that SOPS has signed.
+	Encrypted bool
+	// NamespaceGiven is set when the namespace comes from the caller, not from the manifest.
+	NamespaceGiven bool
+	GeneratedName  bool
+
+	Suspended, Started bool
+	// Finished is set for a Pod or Job that has ended, and for an object that is being deleted.
+	Finished bool
+	// DeletedWhenFinished is set for a Job with ttlSecondsAfterFinished: 0.
+	DeletedWhenFinished bool
+	ScaledToZero        bool
+	// NeverRolls is set when a new template leaves running pods as they are, until someone deletes them.
+	NeverRolls     bool
+	Gated          bool
+	ManualSelector bool
+	ExternalName   bool
+}
+
+// Controller is the object that made another, in the same namespace.
+type Controller struct {
+	kinds.GroupKind
+	Name string
+}
+
+func readTraits(source *stream.Object, n *yamledit.Node) *Traits {
+	metadata, spec := yamledit.Get(n, "metadata"), yamledit.Get(n, "spec")
+	group, _ := resid.ParseGroupVersion(source.APIVersion)
+	name := yamledit.Text(metadata, "name")
+	t := &Traits{
+		ID: finding.Object{
+			APIVersion: source.APIVersion, Kind: source.Kind, Namespace: yamledit.Text(metadata, "namespace"),
+			Name: cmp.Or(name, yamledit.Text(metadata, "generateName")),
+		},
+		Group: kinds.CurrentGroup(group, source.Kind), Source: source, Runner: RunnerOf(n),
+		Encrypted: yamledit.Get(n, "sops", "mac") != nil,
+
+		Suspended: yamledit.IsTrue(spec, "suspend"), Started: yamledit.Text(n, "status", "startTime") != "",
+		Finished:            isFinished(source.Kind, n),
+		DeletedWhenFinished: yamledit.Text(spec, "ttlSecondsAfterFinished") == "0",
+		ScaledToZero:        yamledit.Text(spec, "replicas") == "0",
+		NeverRolls:          neverRolls(source, spec),
+		Gated:               len(yamledit.Items(spec, "schedulingGates")) > 0,
+		ManualSelector:      yamledit.IsTrue(spec, "manualSelector"),
+		ExternalName:        yamledit.Text(spec, "type") == "ExternalName",
+	}
+	t.GeneratedName = name != t.ID.Name
+	for _, owner := range yamledit.Items(metadata, "ownerReferences") {
+		if yamledit.IsTrue(owner, "controller") {
+			group, _ := resid.ParseGroupVersion(yamledit.Text(owner, "apiVersion"))
+			t.Controller = &Controller{kinds.GroupKind{Group: group, Kind: yamledit.Text(owner, "kind")}, yamledit.Text(owner, "name")}
+		}
+	}
+	return t
+}
+
+func isFinished(kind string, n *yamledit.Node) bool {
+	switch {
+	case yamledit.Text(n, "metadata", "deletionTimestamp") != "":
+		return true
+	case kind == "Pod":
+		phase := yamledit.Text(n, "status", "phase")
+		return phase == "Succeeded" || phase == "Failed"
+	}
+	return kind == "Job" && slices.ContainsFunc(yamledit.Items(n, "status", "conditions"), func(condition *yamledit.Node) bool {
+		ended := yamledit.Text(condition, "type") == "Complete" || yamledit.Text(condition, "type") == "Failed"
+		return ended && yamledit.IsTrue(condition, "status")
+	})
+}
+
+func neverRolls(source *stream.Object, spec *yamledit.Node) bool {
+	strategy := yamledit.Get(spec, "updateStrategy")
+	partition := cmp.Or(yamledit.Text(strategy, "rollingUpdate", "partition"), yamledit.Text(strategy, "partition"), "0")
+	return source.Kind == "ReplicaSet" || source.Kind == "ReplicationController" ||
+		yamledit.IsTrue(spec, "paused") || yamledit.Text(strategy, "type") == "OnDelete" || strings.TrimSuffix(partition, "%") != "0"
+}
+
+// MadeAnew reports whether a deploy tool deletes and creates the object instead of updating it.
+// live is the object's earlier state, or nil.
+func (o *Object) MadeAnew(live *Object) bool {
+	const fluxForce = "kustomize.toolkit.fluxcd.io/force"
+	annotations := o.Annotations()
+	isHook := func(hook, policyKey, beforeCreation string) bool {
+		policy := annotations.Get(policyKey)
+		return annotations.Has(hook) && annotations.Get(hook) != "Skip" && (policy == "" || strings.Contains(policy, beforeCreation))
+	}
+	kapp := annotations.Get("kapp.k14s.io/update-strategy")
+	switch {
+	case o.GeneratedName, kapp == "always-replace", kapp == "fallback-on-replace",
+		strings.Contains(annotations.Get("argocd.argoproj.io/sync-options"), "Force=true"),
+		strings.EqualFold(cmp.Or(annotations.Get(fluxForce), o.Labels().State.Pairs.Get(fluxForce)), "enabled"):
+		return true
+	case live != nil && live.Live != nil && live.Live.AppliedByKubectl:
+		// To kubectl a hook's annotations mean nothing.
+		return false
+	}
+	return isHook("helm.sh/hook", "helm.sh/hook-delete-policy", "before-hook-creation") ||
+		isHook("argocd.argoproj.io/hook", "argocd.argoproj.io/hook-delete-policy", "BeforeHookCreation")
+}

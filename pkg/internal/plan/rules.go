@@ -1,0 +1,128 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/krm-labels/krm-labels/pkg/config"
+	"github.com/krm-labels/krm-labels/pkg/finding"
+	"github.com/krm-labels/krm-labels/pkg/internal/match"
+	"github.com/krm-labels/krm-labels/pkg/internal/model"
+)
+
+// Rules is a config made ready to plan. It is safe for concurrent use.
+type Rules struct {
+	// all has the annotation rules first, so that labels can be copied from their result.
+	all           []*compiled
+	picker        match.Picker
+	keepEncrypted bool
+}
+
+// NewRules takes a valid config. keepEncrypted leaves SOPS documents as they are.
+func NewRules(c config.Config, keepEncrypted bool) *Rules {
+	rules := &Rules{keepEncrypted: keepEncrypted}
+	add := func(list []config.Rule, name string) {
+		for i, r := range list {
+			rules.all = append(rules.all, compile(r, fmt.Sprintf("%s[%d]", name, i), name == "annotations"))
+			rules.picker.Add(r.Targets, r.Exclude)
+		}
+	}
+	add(c.Annotations, "annotations")
+	add(c.Labels, "labels")
+	return rules
+}
+
+// Plan returns what the rules do to o without regard to other objects. Complete adds the rest.
+func (rules *Rules) Plan(o *model.Object) *Change {
+	c := Change{Before: o, After: o, rules: rules.picking(o)}
+	if !c.Targeted() {
+		return &c
+	}
+	d := newDraft(c)
+	// Repeat to a fixed point, which gives now what a second run would give: a later rule may remove
+	// the key that blocked overwrite: false, or change a label that an earlier one copies.
+	for range d.maxRounds() {
+		before, readsLabels := slices.Clone(d.states), false
+		for _, r := range d.rules {
+			readsLabels = r.apply(d) || readsLabels
+		}
+		if !readsLabels || slices.EqualFunc(before, d.states, model.State.Equal) {
+			break
+		}
+	}
+	for _, p := range o.Places {
+		d.quote(p)
+	}
+	return d.finish(rules.keepEncrypted)
+}
+
+// maxRounds is enough for each rule and each copy to wait for another.
+func (d *draft) maxRounds() int {
+	rounds := len(d.rules)
+	for _, r := range d.rules {
+		rounds += len(r.fromLabels) + len(r.fromFields)
+	}
+	return rounds
+}
+
+func (rules *Rules) picking(o *model.Object) []*compiled {
+	numbers := rules.picker.Picks(o)
+	if len(numbers) == len(rules.all) {
+		return rules.all
+	}
+	picked := make([]*compiled, len(numbers))
+	for i, number := range numbers {
+		picked[i] = rules.all[number]
+	}
+	return picked
+}
+
+// Complete takes the Plan of each object, and lets readers follow what they read.
+// It returns the same Change for an object where that adds nothing.
+func (rules *Rules) Complete(changes []*Change) ChangeSet {
+	set := ChangeSet{Changes: slices.Clone(changes), UnmatchedTargets: rules.unmatchedTargets(changes)}
+	f := sync.OnceValue(func() *follower { return newFollower(ChangeSet{Changes: changes}) })
+	for i, c := range changes {
+		if slices.ContainsFunc(c.notes, func(n *Note) bool { return n != nil && len(n.requests) > 0 }) {
+			d := newDraft(*c)
+			f().follow(d)
+			set.Changes[i] = d.finish(rules.keepEncrypted)
+		}
+	}
+	return set
+}
+
+func (rules *Rules) unmatchedTargets(changes []*Change) []string {
+	matched := make([]bool, len(rules.all))
+	for _, c := range changes {
+		targeting, _ := rules.picker.Matches(c.Before)
+		for _, number := range targeting {
+			matched[number] = true
+		}
+	}
+	var fields []string
+	for number, r := range rules.all {
+		if r.hasTargets && !matched[number] && !r.ignores(finding.NoTarget) {
+			fields = append(fields, r.field+".targets")
+		}
+	}
+	return fields
+}
+
+// Ignores reports whether the rule behind a key's change at a place drops the code. Where no rule
+// changed the key, any rule that picks the object can.
+func (c *Change) Ignores(code string, at *model.Place, key string) bool {
+	if !slices.ContainsFunc(c.rules, func(r *compiled) bool { return r.ignores(code) }) {
+		return false
+	}
+	d, p := &draft{*c, c.After.States()}, c.Before.Places[at.Index]
+	anyPicker := false
+	for _, r := range slices.Backward(c.rules) {
+		if (r.writes(d, p) || r.requests(p)) && r.mentions(key) {
+			return r.ignores(code)
+		}
+		anyPicker = anyPicker || r.ignores(code)
+	}
+	return anyPicker
+}

@@ -1,0 +1,68 @@
+package labels
+
+import (
+	"slices"
+
+	"github.com/krm-labels/krm-labels/pkg/internal/check"
+	"github.com/krm-labels/krm-labels/pkg/internal/plan"
+)
+
+// Check reports the findings that hold in the files. With live, which is the previous render or
+// the output of kubectl get, it also says what applying them does: which updates the API server
+// refuses, and which selectors lose pods during or after the rollout. It judges label places only.
+// Of the config it reads all but the rules.
+//
+// When the findings fail the check, both the report and an error come back.
+func Check(c Config, live, files []File, options Options) (Report, error) {
+	r, err := start(c, live, files, options, nil)
+	if err != nil {
+		return Report{}, err
+	}
+	pairing, err := r.pair()
+	if err != nil {
+		return Report{}, err
+	}
+	return r.report(check.Apply(plan.ChangeSet{Changes: r.changes}, pairing, r.checkOptions()), pairing.Compared)
+}
+
+// Pin returns the files with their immutable label places as they are in live, so that the update
+// is accepted, and with each selector still selecting its running pods and the new ones. Pods get
+// every new label that this allows. It fails if labels alone can't cure a refusal.
+// Of the config it reads Places, Strict, Ignore and Warn.
+func Pin(c Config, live, files []File, options Options) (*Pinned, error) {
+	r, err := start(c, live, files, options, nil)
+	if err != nil {
+		return nil, err
+	}
+	pairing, err := r.pair()
+	if err != nil {
+		return nil, err
+	}
+	set := plan.Pin(pairing, r.objects(), options.WritesBack)
+	result, err := r.finish(set, check.Pinned(set, pairing, r.checkOptions()), pairing.Compared)
+	if err != nil {
+		return nil, err
+	}
+	return &Pinned{*result}, nil
+}
+
+func (r *run) checkOptions() check.Options {
+	return check.Options{Config: r.config, Verbose: r.options.Verbose, ByRules: r.rules != nil, HasBaseline: r.hasBaseline}
+}
+
+// report drops what the config ignores, raises what it warns of and puts errors first. It returns an error too if the run fails.
+func (r *run) report(findings []Finding, compared int) (Report, error) {
+	findings = slices.DeleteFunc(slices.Concat(r.findings, findings), func(f Finding) bool { return slices.Contains(r.config.Ignore, f.Code) })
+	for i, f := range findings {
+		if f.Severity == SeverityInfo && slices.Contains(r.config.Warn, f.Code) {
+			findings[i].Severity = SeverityWarning
+		}
+	}
+	order := []Severity{SeverityError, SeverityWarning, SeverityInfo}
+	slices.SortStableFunc(findings, func(a, b Finding) int { return slices.Index(order, a.Severity) - slices.Index(order, b.Severity) })
+	report := Report{Findings: escaped(findings), Objects: len(r.changes), Compared: compared}
+	if len(findings) > 0 && (findings[0].Severity == SeverityError || r.config.Strict && findings[0].Severity == SeverityWarning) {
+		return report, &Error{Findings: report.Findings}
+	}
+	return report, nil
+}

@@ -1,0 +1,57 @@
+package labels
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/krm-labels/krm-labels/pkg/finding"
+	"github.com/krm-labels/krm-labels/pkg/internal/model"
+	"github.com/krm-labels/krm-labels/pkg/internal/plan"
+)
+
+// run is what every entry point starts from: the input and the baseline, read with all that is known of their kinds.
+type run struct {
+	config  Config
+	options Options
+	*input
+	live        []*model.Object
+	hasBaseline bool
+	// findings are those of gathering and reading.
+	findings []Finding
+}
+
+func start(c Config, live, files []File, options Options, rules func(Config) *plan.Rules) (*run, error) {
+	if err := errors.Join(validate(c), options.validate()); err != nil {
+		return nil, configError(finding.Of(err))
+	}
+	var inputs Inputs
+	if options.Inputs != nil {
+		inputs = *options.Inputs
+	}
+	var planner *plan.Rules
+	if rules == nil {
+		c.Labels, c.Annotations = nil, nil
+	} else {
+		planner = rules(c)
+	}
+	reader := model.NewReader(c)
+	reader.Patches = map[string]bool{}
+	for _, name := range inputs.Patches {
+		reader.Patches[name] = true
+	}
+	// Rules go by the namespace that is written, unless the result is to be compared with a cluster.
+	if planner == nil || len(live) > 0 {
+		reader.Namespace = options.Namespace
+	}
+	old, err := readBaseline(live, reader, options)
+	if err != nil {
+		return nil, err
+	}
+	r := &run{config: c, options: options, input: read(files, reader, planner), hasBaseline: len(live) > 0}
+	skipped, err := r.skipped(options.KeepGoing)
+	if err != nil {
+		return nil, err
+	}
+	r.live, r.findings = old.objects(), slices.Concat(inputs.Findings, skipped)
+	return r, nil
+}
