@@ -2,6 +2,7 @@ package baseline
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/krm-labels/krm-labels/pkg/internal/kinds"
 	"github.com/krm-labels/krm-labels/pkg/internal/model"
@@ -140,9 +141,9 @@ func withoutMergedKeys(p *model.Place) model.State {
 }
 
 // undoesMergedKeys holds where the apply replaces the list that the selector is in. A client-side
-// apply merges spread constraints. With no known mode, a Pod that is unchanged gets the benefit of the doubt.
+// apply merges spread constraints, and is assumed where the mode is not known, since the Pod is unchanged.
 func (a *application) undoesMergedKeys(old, next *model.Place) bool {
-	replacesList := a.mode == model.ServerSide || a.mode == model.ClientSide && next.Path[min(1, len(next.Path)-1)].Key == "affinity"
+	replacesList := a.mode == model.ServerSide || strings.HasPrefix(next.Spelling, "spec/affinity/")
 	return a.Before.Is("", "Pod") && len(old.MatchLabelKeys) > 0 && !old.State.SameExpressions(next.State) && replacesList
 }
 

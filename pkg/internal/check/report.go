@@ -148,7 +148,7 @@ const namesShown = 3
 func firstFew(subjects match.Selection, pick func(*match.Subject) bool) []*match.Subject {
 	var few []*match.Subject
 	for s := range subjects.All() {
-		isNamed := slices.ContainsFunc(few, func(named *match.Subject) bool { return named.Place.Object.ID == s.Place.Object.ID })
+		isNamed := slices.ContainsFunc(few, func(named *match.Subject) bool { return identity(named.Place.Object) == identity(s.Place.Object) })
 		if isNamed || pick != nil && !pick(s) {
 			continue
 		}

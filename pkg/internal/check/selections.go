@@ -21,12 +21,14 @@ func (r relations) shifted(u model.Update, s match.Shift) {
 		keys := slices.Concat(s.Old.Query().Selector.Keys(), p.Query().Selector.Keys())
 		return append(causesIn(keys, subjects...), causesAt(s.Old, p)...)
 	}
+	// A guessed selector often has the same labels as its own object, which it does not mean.
+	isOther := func(lost *match.Subject) bool { return !p.IsGuess() || lost.Place != u.After.Labels() }
 	if stranded := firstFew(s.Lost.And(r.world.Refused()), nil); len(stranded) > 0 {
 		r.add(p.Finding(finding.SelectorLosesPods),
 			fmt.Sprintf("this update would be accepted while that of %s is refused, which leaves the %s without those pods",
 				stranded[0].Place.Object.ID, p.Object.ID.Kind),
 			"Apply nothing until the refusal is cured, as with `krm-labels pin`")
-	} else if lost := firstFew(s.Lost, nil); len(lost) > 0 {
+	} else if lost := firstFew(s.Lost, isOther); len(lost) > 0 {
 		r.add(p.Finding(finding.SelectorLosesPods), fmt.Sprintf("the selector %s stops selecting %s", p.State, names(lost)), r.lossFix(u, s, lost[0]), causes(lost)...)
 	}
 	// A pod's own selector is replaced together with that pod.

@@ -1,6 +1,8 @@
 package model
 
 import (
+	"slices"
+
 	"github.com/krm-labels/krm-labels/pkg/internal/kinds"
 	"github.com/krm-labels/krm-labels/pkg/internal/stream"
 	"github.com/krm-labels/krm-labels/pkg/internal/yamledit"
@@ -17,6 +19,9 @@ func (w *walker) guessSelectors() {
 
 // guessBelow looks at n, which holder has under key, directly or in a list.
 func (w *walker) guessBelow(n, holder *yamledit.Node, key string, path yamledit.Path) {
+	if key == "labelSelector" && slices.ContainsFunc(path, isPodPlacement) {
+		key = "podSelector"
+	}
 	s := kinds.GuessSelector(key)
 	if s == nil && (key == "nodeAffinity" || isLabelSelector(n) || isLabelSelector(firstItem(n))) {
 		return
@@ -35,6 +40,11 @@ func (w *walker) guessBelow(n, holder *yamledit.Node, key string, path yamledit.
 			w.guessBelow(entry.Value, n, entry.Key.Value, append(path, yamledit.Step{Key: entry.Key.Value}))
 		}
 	}
+}
+
+// isPodPlacement holds for the fields of a pod's spec that operators copy into their own kinds.
+func isPodPlacement(step yamledit.Step) bool {
+	return step.Key == "podAffinity" || step.Key == "podAntiAffinity" || step.Key == "topologySpreadConstraints"
 }
 
 func firstItem(n *yamledit.Node) *yamledit.Node { return yamledit.Path{yamledit.Element(0)}.In(n) }

@@ -1,0 +1,77 @@
+// Package modeltest writes short manifests and reads them as objects, for table tests.
+// Maps are given as the inside of a flow map, as in "app: web, tier: front".
+package modeltest
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/krm-labels/krm-labels/pkg/config"
+	"github.com/krm-labels/krm-labels/pkg/internal/configfile"
+	"github.com/krm-labels/krm-labels/pkg/internal/model"
+	"github.com/krm-labels/krm-labels/pkg/internal/stream"
+)
+
+// Object takes "apiVersion Kind", the name with any more metadata after a comma, and the inside of spec.
+func Object(typ, name, spec string) string {
+	apiVersion, kind, _ := strings.Cut(typ, " ")
+	return fmt.Sprintf("---\napiVersion: %s\nkind: %s\nmetadata: {name: %s}\nspec: {%s}\n", apiVersion, kind, name, spec)
+}
+
+// Workload is an apps/v1 kind, with more of the spec and of the pod's spec after its pod labels.
+func Workload(kind, name, selector, labels, spec, podSpec string) string {
+	return Object("apps/v1 "+kind, name,
+		fmt.Sprintf("selector: {matchLabels: {%s}}, template: {metadata: {labels: {%s}}, spec: {%s}}, %s", selector, labels, podSpec, spec))
+}
+
+// Deployment selects on app: NAME, and its pods have that and more.
+func Deployment(name, more string) string {
+	app, _, _ := strings.Cut(name, ",")
+	return Workload("Deployment", name, "app: "+app, "app: "+app+", "+more, "", "")
+}
+
+// Service has the selector.
+func Service(name, selector string) string {
+	return Object("v1 Service", name, "selector: {"+selector+"}")
+}
+
+// Budget is a PodDisruptionBudget with the matchLabels.
+func Budget(name, selector string) string {
+	return Object("policy/v1 PodDisruptionBudget", name, "selector: {matchLabels: {"+selector+"}}")
+}
+
+// Policy is a NetworkPolicy for all pods, with an ingress rule for each peer.
+func Policy(name string, peers ...string) string {
+	return Object("networking.k8s.io/v1 NetworkPolicy", name, "podSelector: {}, ingress: [{from: [{"+strings.Join(peers, "}]}, {from: [{")+"}]}]")
+}
+
+// Config reads a config that lacks its header.
+func Config(tb testing.TB, text string) config.Config {
+	tb.Helper()
+	c, findings := configfile.Parse("", []byte("apiVersion: krm-labels/v1\nkind: Labels\n"+text))
+	if len(findings) > 0 {
+		tb.Fatal(findings)
+	}
+	return c
+}
+
+// Read returns the objects of the manifests, and their file. None may pass through.
+func Read(tb testing.TB, reader model.Reader, manifests string) ([]*model.Object, *stream.File) {
+	tb.Helper()
+	file := stream.Open("in.yaml", []byte(manifests))
+	objects, err := stream.Scan([]*stream.File{file}, reader.Read)
+	if err != nil {
+		tb.Fatal(err)
+	}
+	return objects, file
+}
+
+// Live reads a baseline with no config.
+func Live(tb testing.TB, manifests string) []*model.Object {
+	tb.Helper()
+	reader := model.NewReader(config.Config{})
+	reader.OfBaseline = true
+	objects, _ := Read(tb, reader, manifests)
+	return objects
+}
