@@ -1,9 +1,11 @@
 package labels
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/krm-labels/krm-labels/pkg/finding"
+	"github.com/krm-labels/krm-labels/pkg/internal/kinds"
 	"github.com/krm-labels/krm-labels/pkg/internal/model"
 	"github.com/krm-labels/krm-labels/pkg/internal/plan"
 	"github.com/krm-labels/krm-labels/pkg/internal/stream"
@@ -14,6 +16,7 @@ import (
 type input struct {
 	files   []*stream.File
 	changes []*plan.Change
+	crds    []crd
 	reader  model.Reader
 	// rules is nil where nothing is planned while reading.
 	rules *plan.Rules
@@ -23,13 +26,57 @@ type input struct {
 
 // read plans and splices an object's own edits while its tree is at hand, which spares a second parse.
 func read(files []File, reader model.Reader, rules *plan.Rules) *input {
-	in := &input{reader: reader, rules: rules}
-	for _, file := range files {
-		in.files = append(in.files, stream.Open(file.Name, file.Data))
+	type visited struct {
+		change *plan.Change
+		crd    *crd
 	}
-	in.changes, in.err = stream.Scan(in.files, in.visit)
-	in.changes = slices.DeleteFunc(in.changes, func(c *plan.Change) bool { return c == nil })
+	in := &input{files: open(files), reader: reader, rules: rules}
+	objects, err := stream.Scan(in.files, func(source *stream.Object, n *yamledit.Node) visited {
+		return visited{in.visit(source, n), noteCRD(source, n)}
+	})
+	in.changes, in.err = make([]*plan.Change, 0, len(objects)), err
+	for _, o := range objects {
+		if o.change != nil {
+			in.changes = append(in.changes, o.change)
+		}
+		if o.crd != nil && !reader.Patches[o.crd.source.File()] {
+			in.crds = append(in.crds, *o.crd)
+		}
+	}
 	return in
+}
+
+func open(files []File) []*stream.File {
+	opened := make([]*stream.File, len(files))
+	for i, file := range files {
+		opened[i] = stream.Open(file.Name, file.Data)
+	}
+	return opened
+}
+
+// readAgain reads and plans anew the objects of some kinds, since more is now known of those.
+func (in *input) readAgain(of map[kinds.GroupKind]bool) {
+	var indexes []int
+	var sources []*stream.Object
+	for i, c := range in.changes {
+		if of[c.Before.GroupKind()] {
+			indexes, sources = append(indexes, i), append(sources, c.Before.Source)
+		}
+	}
+	changes, err := stream.Revisit(sources, in.visit)
+	for i, at := range indexes {
+		in.changes[at] = changes[i]
+	}
+	if err == nil {
+		return
+	}
+	// As after Scan, a file that has an error has no objects.
+	failed := map[string]bool{}
+	for _, f := range finding.Of(err) {
+		failed[f.File] = true
+	}
+	in.changes = slices.DeleteFunc(in.changes, func(c *plan.Change) bool { return c == nil || failed[c.Before.Source.File()] })
+	in.err = errors.Join(in.err, err)
 }
 
 func (in *input) visit(source *stream.Object, n *yamledit.Node) *plan.Change {
@@ -72,11 +119,11 @@ func (in *input) write(set plan.ChangeSet) error {
 }
 
 // skipped turns the errors of unreadable files into warnings, if the run is to keep going.
-func (in *input) skipped(keepGoing bool) ([]Finding, error) {
-	if in.err == nil || !keepGoing {
-		return nil, inputError(in.err)
+func skipped(err error, keepGoing bool) ([]Finding, error) {
+	if err == nil || !keepGoing {
+		return nil, inputError(err)
 	}
-	findings := finding.Of(in.err)
+	findings := finding.Of(err)
 	for i := range findings {
 		f := &findings[i]
 		f.Code, f.Severity, f.Message = finding.FileSkipped, SeverityWarning, "the file is passed over: "+f.Message

@@ -48,10 +48,13 @@ func start(c Config, live, files []File, options Options, rules func(Config) *pl
 		return nil, err
 	}
 	r := &run{config: c, options: options, input: read(files, reader, planner), hasBaseline: len(live) > 0}
-	skipped, err := r.skipped(options.KeepGoing)
+	given, givenErr := readCRDs(inputs.CRDs)
+	// The last CRD of a kind wins: that of the input is the one that the objects will meet.
+	teach(reader.Table, slices.Concat(old.crds, given, r.crds), old, r.input)
+	warnings, err := skipped(errors.Join(r.err, givenErr), options.KeepGoing)
 	if err != nil {
 		return nil, err
 	}
-	r.live, r.findings = old.objects(), slices.Concat(inputs.Findings, skipped)
+	r.live, r.findings = old.objects(), slices.Concat(inputs.Findings, warnings)
 	return r, nil
 }

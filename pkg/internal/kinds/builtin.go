@@ -32,7 +32,10 @@ func builtInKinds() []row {
 	const admission = "admissionregistration.k8s.io"
 	webhooks := admissionSelectors(otherSelector, "webhooks[]")
 	policy := admissionSelectors(reader, "spec/matchConstraints")
-	binding := join(admissionSelectors(reader, "spec/matchResources"), reader(Anything, "spec/paramRef/selector/matchLabels"))
+	binding := join(
+		admissionSelectors(reader, "spec/matchResources"),
+		reader(Anything, "spec/paramRef/selector/matchLabels").within(NamedNamespace, "namespace"),
+	)
 	return []row{
 		{"apps", "Deployment", workload(), ""},
 		{"apps", "DaemonSet", workload(), ""},
@@ -82,12 +85,15 @@ func builtInPods(path string) specs {
 
 // podSpec has every map of labels in a pod's spec. Those that pick nodes have a lock of their own.
 func podSpec(path string, scheduling Lock) specs {
-	nodes := join(
+	return join(podReaders(path), nodeReaders(path).locked(scheduling), volumeClaims(path+"/volumes[]/ephemeral/volumeClaimTemplate"))
+}
+
+func nodeReaders(path string) specs {
+	return inPodSpec(join(
 		otherSelector("", path+"/nodeSelector"),
 		otherSelector("", path+"/affinity/nodeAffinity"+required+"/nodeSelectorTerms[]/matchLabels"),
 		otherSelector("", path+"/affinity/nodeAffinity"+preferred+"/preference/matchLabels"),
-	)
-	return join(podReaders(path), inPodSpec(nodes).locked(scheduling), volumeClaims(path+"/volumes[]/ephemeral/volumeClaimTemplate"))
+	))
 }
 
 func volumeClaims(path string) specs {

@@ -16,28 +16,30 @@ func customKinds() []row {
 	strimziClaims := func(holder string) specs {
 		return template(ClaimTemplate, holder, "template/persistentVolumeClaim/metadata/labels")
 	}
+	workflow := func(spec string) specs {
+		return join(podMetadata(spec).notCreatedBeside("workflowTemplateRef"), claims(spec+"/volumeClaimTemplates[]"))
+	}
+	storage := func() specs { return claims("spec/storage/volumeClaimTemplate").locked(Recreates) }
 	rayPods := func(cluster string) specs {
 		return join(pods(cluster+"/headGroupSpec/template"), pods(cluster+"/workerGroupSpecs[]/template"))
 	}
-	workload := func(selector Lock) specs {
-		return join(pods("spec/template"), ownSelector(matchLabels).locked(selector))
+	workload := func() specs {
+		return join(pods("spec/template"), ownSelector(matchLabels).locked(Always))
 	}
 
 	return []row{
-		{kruise, "CloneSet", join(workload(Always), claims(claimList)), ""},
-		{kruise, "DaemonSet", workload(Open), ""},
-		{kruise, "StatefulSet", join(workload(Always), claims(claimList)), ""},
+		{kruise, "CloneSet", join(workload(), claims(claimList)), ""},
+		{kruise, "DaemonSet", workload(), ""},
+		{kruise, "StatefulSet", join(workload(), claims(claimList)), ""},
 		{kruise, "SidecarSet", otherSelector(Pods, matchLabels).scoped(AllNamespaces), "It has containers but no template."},
 		{"apps.openshift.io", "DeploymentConfig", join(pods("spec/template"), ownSelector("spec/selector")), ""},
-		{argo, "Rollout", workload(Always), "With `workloadRef` there is no template, and the selector follows the pods that it selects."},
+		{argo, "Rollout", workload(), "With `workloadRef` there is no template, and the selector follows the pods that it selects."},
 		{argo, "Experiment", join(pods("spec/templates[]/template"), ownSelector("spec/templates[]/selector/matchLabels")), ""},
 		{argo, "AnalysisTemplate", join(jobs("spec/metrics[]/provider/job"), pods("spec/metrics[]/provider/job/spec/template")), ""},
-		{argo, "Workflow", join(podMetadata("spec"), claims(claimList)), ""},
-		{argo, "WorkflowTemplate", join(podMetadata("spec"), claims(claimList)), ""},
-		{argo, "CronWorkflow", join(
-			template(JobTemplate, "spec", "workflowMetadata/labels"), podMetadata("spec/workflowSpec"),
-			claims("spec/workflowSpec/volumeClaimTemplates[]"),
-		), ""},
+		{argo, "Workflow", workflow("spec"), "`podMetadata` is not created beside `workflowTemplateRef`."},
+		{argo, "WorkflowTemplate", workflow("spec"), "The same."},
+		{argo, "ClusterWorkflowTemplate", workflow("spec"), "The same."},
+		{argo, "CronWorkflow", join(template(JobTemplate, "spec", "workflowMetadata/labels"), workflow("spec/workflowSpec")), "The same."},
 		{argo, "ApplicationSet", nil, "Its template labels Applications."},
 		{"bitnami.com", "SealedSecret", nil, "Its template labels a Secret."},
 		{"ceph.rook.io", "CephCluster", join(
@@ -50,7 +52,7 @@ func customKinds() []row {
 		), "Write `podTemplate: {}` where there is none."},
 		{"external-secrets.io", "ExternalSecret", nil, "Creating its template would stop the Secret inheriting labels."},
 		{"jobset.x-k8s.io", "JobSet", join(
-			template(PodTemplate, "spec/replicatedJobs[]/template/spec/template", "metadata/labels").locked(UnlessSuspended),
+			template(PodTemplate, "spec/replicatedJobs[]/template/spec/template", "metadata/labels").locked(UnlessEitherSuspended),
 			podReaders("spec/replicatedJobs[]/template/spec/template/spec"),
 			jobs("spec/replicatedJobs[]/template"), claims("spec/volumeClaimPolicies[]/templates[]"),
 		).locked(Always), ""},
@@ -59,33 +61,45 @@ func customKinds() []row {
 			strimziPods("spec/entityOperator"), strimziPods("spec/cruiseControl"), strimziPods("spec/kafkaExporter"),
 		), ""},
 		{strimzi, "KafkaConnect", strimziPods("spec"), ""},
-		{strimzi, "KafkaNodePool", join(strimziPods("spec"), strimziClaims("spec")), ""},
+		{strimzi, "KafkaNodePool", join(
+			template(PodTemplate, "spec/template/pod", "metadata/labels"), claims("spec/template/persistentVolumeClaim"),
+		), "Without one of these the pool uses its Kafka's, which a new one would replace whole."},
 		{"keda.sh", "ScaledJob", join(pods("spec/jobTargetRef/template"), ownSelector("spec/jobTargetRef/selector/matchLabels")), ""},
 		{"kibana.k8s.elastic.co", "Kibana", pods("spec/podTemplate"), "Write `podTemplate: {}` where there is none."},
+		{"kubeflow.org", "Notebook", join(
+			template(PodTemplate, "spec/template", "metadata/labels").withoutRoom("a Notebook's CRD has no spec.template.metadata"),
+			podReaders("spec/template/spec").off(),
+		), "Its template has no room for labels. Its pod inherits its own labels."},
 		{"kubevirt.io", "VirtualMachine", join(
 			template(PodTemplate, "spec/template", "metadata/labels"), claims("spec/dataVolumeTemplates[]"),
 		), ""},
 		{"leaderworkerset.x-k8s.io", "LeaderWorkerSet", join(
 			pods("spec/leaderWorkerTemplate/workerTemplate"), pods("spec/leaderWorkerTemplate/leaderTemplate"),
+			claims("spec/leaderWorkerTemplate/volumeClaimTemplates[]").off().keepingSpelling(),
 		), "Its controller drops the labels of claim templates, so they are left."},
 		{monitoring, "Alertmanager", join(
-			podMetadata("spec"), claims("spec/storage/volumeClaimTemplate").locked(Recreates),
+			podMetadata("spec"), storage(),
 			operatorPicks(reader, "AlertmanagerConfig", "alertmanagerConfig"),
 		), ""},
 		{monitoring, "Prometheus", join(
-			podMetadata("spec"), claims("spec/storage/volumeClaimTemplate").locked(Recreates),
+			podMetadata("spec"), storage(),
 			operatorPicks(otherSelector, "ServiceMonitor", "serviceMonitor"), operatorPicks(otherSelector, "PodMonitor", "podMonitor"),
 			operatorPicks(otherSelector, "PrometheusRule", "rule"),
 			operatorPicks(reader, "Probe", "probe"), operatorPicks(reader, "ScrapeConfig", "scrapeConfig"),
 		), ""},
+		{monitoring, "PrometheusAgent", join(
+			podMetadata("spec"), storage(),
+			operatorPicks(reader, "ServiceMonitor", "serviceMonitor"), operatorPicks(reader, "PodMonitor", "podMonitor"),
+			operatorPicks(reader, "Probe", "probe"), operatorPicks(reader, "ScrapeConfig", "scrapeConfig"),
+		), ""},
 		{monitoring, "ThanosRuler", join(
-			podMetadata("spec"), claims("spec/storage/volumeClaimTemplate"), operatorPicks(reader, "PrometheusRule", "rule"),
-		), "`spec.labels` is for metrics, and is left."},
+			podMetadata("spec").locked(Recreates).withOpenAnnotations(), storage(), operatorPicks(reader, "PrometheusRule", "rule"),
+		), "Its pod labels become its StatefulSet's selector. `spec.labels` is for metrics, and is left."},
 		{"opentelemetry.io", "OpenTelemetryCollector", claims(claimList).locked(Recreates), "Its pods inherit its own labels."},
 		{"postgresql.cnpg.io", "Cluster", nil, "`spec.inheritedMetadata` labels pods and claims alike, so no switch can own it."},
 		{"postgresql.cnpg.io", "Pooler", pods("spec/template"), ""},
 		{"rabbitmq.com", "RabbitmqCluster", join(
-			pods("spec/override/statefulSet/spec/template"), claims("spec/override/statefulSet/"+claimList),
+			pods("spec/override/statefulSet/spec/template"), claims("spec/override/statefulSet/"+claimList).locked(StopsReconciling),
 		), "Its pods also inherit most of its own labels."},
 		{ray, "RayCluster", rayPods("spec"), ""},
 		{ray, "RayJob", join(rayPods("spec/rayClusterSpec"), pods("spec/submitterPodTemplate")), ""},

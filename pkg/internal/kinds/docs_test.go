@@ -23,10 +23,11 @@ func CustomKinds() []string {
 
 var (
 	// describedOnce is the selectors that the page describes once for all kinds.
-	describedOnce = regexp.MustCompile(`/(affinity|topologySpreadConstraints|nodeSelector|volumes)\b.*|namespaceSelector`)
+	describedOnce = regexp.MustCompile(`/(affinity|topologySpreadConstraints|nodeSelector|volumes)\b.*|namespaceSelector|^specs|gressDeny`)
 	lockNotes     = map[Lock]string{
 		Always: " **immutable**", UnlessSuspended: " **immutable** unless suspended", OnceSet: " **immutable** once set",
 		WhileNamed: " **immutable** while named", Recreates: " **recreated**",
+		UnlessEitherSuspended: " **immutable** unless suspended before or after", StopsReconciling: " **stops reconciling**",
 	}
 	columns = map[Role]int{PodTemplate: 0, JobTemplate: 0, ClaimTemplate: 1, OwnSelector: 2, PodSelector: 2, OtherSelector: 2, KeyName: 2}
 )
@@ -45,8 +46,13 @@ func table(rows []row) string {
 				cell = "`" + strings.Join(steps[:s.Required], "") + "`*`" + strings.Join(steps[s.Required:], "") + "`*"
 			}
 			cell += lockNotes[s.Lock]
-			if s.Off || s.Role == OtherSelector || s.Role == KeyName {
+			switch {
+			case s.NoRoom != "":
+				cell = "`" + s.Spelling + "`"
+			case s.Off:
 				cell += " (read only)"
+			case s.Role == OtherSelector || s.Role == KeyName:
+				cell += " †"
 			}
 			cells[columns[s.Role]] = append(cells[columns[s.Role]], cell)
 		}

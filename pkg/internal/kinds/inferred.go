@@ -13,6 +13,14 @@ var (
 	InferredFlatSelector  = inferred(ownSelector("selector").off())
 )
 
+// The places of a template that a CRD shows, from the template itself.
+var (
+	ShownPodTemplate = compile(join(
+		specs{newSpec(PodTemplate, "metadata/labels", 2)}, podReaders("spec"), nodeReaders("spec").keepingSpelling(),
+	))
+	ShownClaimTemplate = compile(specs{newSpec(ClaimTemplate, "metadata/labels", 2)})
+)
+
 func inferred(list specs) []*Spec {
 	return compile(list.each(func(s *Spec) { s.Inferred = true }))
 }
@@ -37,9 +45,9 @@ func GuessSelector(key string) *Spec {
 	return guessedAnything
 }
 
-// infersTemplates is false for policy kinds, whose templates are patterns and whose labels are conditions.
-func infersTemplates(group string) bool {
-	return !slices.ContainsFunc([]string{"kyverno.io", "gatekeeper.sh", "admissionregistration.k8s.io", "apiextensions.k8s.io"},
+// isPolicyGroup reports whether the group's templates are patterns, in which a label is a condition.
+func isPolicyGroup(group string) bool {
+	return slices.ContainsFunc([]string{"kyverno.io", "gatekeeper.sh", "admissionregistration.k8s.io", "apiextensions.k8s.io"},
 		func(policy string) bool { return group == policy || strings.HasSuffix(group, "."+policy) })
 }
 

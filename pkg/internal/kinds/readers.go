@@ -5,16 +5,22 @@ func readerKinds() []row {
 	const (
 		security, networking = "security.istio.io", "networking.istio.io"
 		gateway, monitoring  = "gateway.networking.k8s.io", "monitoring.coreos.com"
+		cilium               = "cilium.io"
 		listeners            = "spec/listeners[]/allowedRoutes/namespaces/selector/matchLabels"
 	)
 	mesh := func(path string) specs { return reader(Pods, path).scoped(MeshNamespaces) }
 	monitor := func(selects string) specs { return otherSelector(selects, matchLabels).scoped(MonitorNamespaces) }
+	sources := func(protocol string) specs {
+		return reader(Pods, "spec/"+protocol+"[]/match[]/sourceLabels").within(NamedNamespace, "sourceNamespace")
+	}
+	services := func() specs { return reader("Service", "spec/serviceSelector/matchLabels").scoped(AllNamespaces) }
 	return []row{
 		{security, "AuthorizationPolicy", mesh(matchLabels), ""},
 		{security, "PeerAuthentication", reader(Pods, matchLabels), ""},
 		{security, "RequestAuthentication", mesh(matchLabels), ""},
 		{"telemetry.istio.io", "Telemetry", reader(Pods, matchLabels), ""},
 		{"extensions.istio.io", "WasmPlugin", mesh(matchLabels), ""},
+		{"extensions.istio.io", "TrafficExtension", mesh(matchLabels), ""},
 		{networking, "ProxyConfig", reader(Pods, matchLabels), ""},
 		{networking, "Sidecar", reader(Pods, "spec/workloadSelector/labels"), ""},
 		{networking, "ServiceEntry", reader(Pods, "spec/workloadSelector/labels"), ""},
@@ -23,12 +29,21 @@ func readerKinds() []row {
 		{networking, "DestinationRule", join(
 			reader(Pods, "spec/subsets[]/labels").scoped(HostService), reader(Pods, "spec/workloadSelector/matchLabels"),
 		), "A subset selects among the pods of the Service that `host` names."},
-		{"cilium.io", "CiliumNetworkPolicy", ciliumRules(OwnNamespace), "Keys may have a source, as in `k8s:app`."},
-		{"cilium.io", "CiliumClusterwideNetworkPolicy", ciliumRules(AllNamespaces), "The same."},
+		{networking, "VirtualService", join(sources("http"), sources("tcp"), sources("tls")), ""},
+		{cilium, "CiliumNetworkPolicy", ciliumRules(OwnNamespace), "The same under `specs[]`, and in `ingressDeny` and `egressDeny`. Keys may have a source, as in `k8s:app`."},
+		{cilium, "CiliumClusterwideNetworkPolicy", ciliumRules(AllNamespaces), "The same."},
+		{cilium, "CiliumEgressGatewayPolicy", join(
+			reader(Pods, "spec/selectors[]/podSelector/matchLabels").within(AdmissionNamespaces, "namespaceSelector").spelt(CiliumKeys),
+			reader("Namespace", "spec/selectors[]/namespaceSelector/matchLabels"),
+		), ""},
+		{cilium, "CiliumLocalRedirectPolicy", reader(Pods, "spec/redirectBackend/localEndpointSelector/matchLabels"), ""},
+		{cilium, "CiliumLoadBalancerIPPool", services(), ""},
+		{cilium, "CiliumL2AnnouncementPolicy", services(), ""},
 		{gateway, "Gateway", join(
 			reader("Namespace", listeners), reader("Namespace", "spec/allowedListeners/namespaces/selector/matchLabels"),
 		), ""},
 		{gateway, "ListenerSet", reader("Namespace", listeners), ""},
+		{"gateway.networking.x-k8s.io", "XListenerSet", reader("Namespace", listeners), ""},
 		{monitoring, "PodMonitor", join(monitor(Pods), keyNames(Selected, "spec/jobLabel", "spec/podTargetLabels[]")), ""},
 		{monitoring, "ServiceMonitor", join(
 			monitor("Service"), keyNames(Selected, "spec/jobLabel", "spec/targetLabels[]"), keyNames(PodsOfSelected, "spec/podTargetLabels[]"),
@@ -38,15 +53,20 @@ func readerKinds() []row {
 }
 
 func ciliumRules(scope Scope) specs {
+	endpoints := func(path string) specs { return reader(Pods, path+"/matchLabels").scoped(scope).spelt(CiliumKeys) }
 	var list specs
-	for _, holder := range []string{"spec", "specs[]"} {
-		for _, path := range []string{
-			"endpointSelector", "ingress[]/fromEndpoints[]", "ingressDeny[]/fromEndpoints[]", "egress[]/toEndpoints[]", "egressDeny[]/toEndpoints[]",
-		} {
-			list = join(list, reader(Pods, holder+"/"+path+"/matchLabels"))
+	for _, rule := range []string{"spec", "specs[]"} {
+		list = join(list, endpoints(rule+"/endpointSelector"))
+		for _, effect := range []string{"", "Deny"} {
+			ingress, egress := rule+"/ingress"+effect+"[]", rule+"/egress"+effect+"[]"
+			list = join(list,
+				endpoints(ingress+"/fromEndpoints[]"), endpoints(ingress+"/fromRequires[]"),
+				endpoints(egress+"/toEndpoints[]"), endpoints(egress+"/toRequires[]"),
+				reader("Service", egress+"/toServices[]/k8sServiceSelector/selector/matchLabels").within(NamedNamespace, "namespace"),
+			)
 		}
 	}
-	return list.scoped(scope).spelt(CiliumKeys)
+	return list
 }
 
 // operatorPicks is a Prometheus operator's selector of a kind, and that of the namespaces to look in.

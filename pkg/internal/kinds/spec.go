@@ -1,5 +1,5 @@
 // Package kinds knows where each kind keeps and reads labels. The knowledge is data, in layers:
-// the built-in rows, then the config's places. The walker in model reads it.
+// the config's places, the built-in rows, the schemas of CRDs, and inference. The walker in model reads it.
 package kinds
 
 import (
@@ -56,6 +56,8 @@ const (
 	OnceSet
 	// WhileNamed is refused while the template has a name and keeps it.
 	WhileNamed
+	// WhilePresent is a CRD's rule on a map that may be absent. The server applies it only if both the live and the new object have that map.
+	WhilePresent
 	// Recreates is accepted, but the operator then deletes its StatefulSet and makes it anew.
 	Recreates
 	// StopsReconciling is accepted, but the operator's update of its StatefulSet is then refused for good.
@@ -92,6 +94,8 @@ const (
 	GatewayPods
 	// HostService is the pods behind the Service that a DestinationRule's host names.
 	HostService
+	// NamedNamespace is the one that is named beside the selector under Spec.NamespaceSelector, or else all.
+	NamedNamespace
 )
 
 // Syntax is how a reader spells a label's key.
@@ -130,11 +134,15 @@ type Spec struct {
 	Required int
 	Role     Role
 	Lock     Lock
+	// BelowRule counts the steps from the map that bears a WhilePresent rule down to the place.
+	BelowRule int
+	// locksOnlyLabels leaves the annotations beside the labels open.
+	locksOnlyLabels bool
 
 	// Selects is the kind whose labels a selector reads. It is empty where that is never in view, as for nodes.
 	Selects string
 	Scope   Scope
-	// NamespaceSelector is the key of the LabelSelector beside this one that picks its namespaces.
+	// NamespaceSelector is the key beside this selector that picks its namespaces.
 	NamespaceSelector string
 	Syntax            Syntax
 	KeyOwner          KeyOwner
@@ -145,9 +153,13 @@ type Spec struct {
 	Off bool
 	// KeepsSpelling is set where unquoted entries are not put in quotes.
 	KeepsSpelling bool
-	// NoRoom says why a template that is there can't be given labels, unless it has some.
-	NoRoom   string
-	Inferred bool
+	// NoRoom says why a template that is there can't be given labels. It holds where at least
+	// NoRoomIfMissing of the place's last steps are missing, and so always if that is 0.
+	NoRoom          string
+	NoRoomIfMissing int
+	// NotCreatedBeside is the key beside the created steps with which they must exist already.
+	NotCreatedBeside string
+	Inferred         bool
 	// Entry is the config's entry of places that the path comes from, counted from 1.
 	Entry int
 	// Field is set for a rule's field, which walks any list that it meets.
@@ -223,12 +235,26 @@ func (s *Spec) Prunable() int {
 	return 1
 }
 
+// In returns the spec that holds in one object.
+func (s *Spec) In(object *yamledit.Node) *Spec {
+	if s.NotCreatedBeside == "" || yamledit.IsNull(yamledit.Get(s.Keys[:s.Required].In(object), s.NotCreatedBeside)) {
+		return s
+	}
+	existing := *s
+	existing.Required++
+	return existing.withAnnotations()
+}
+
 // withAnnotations gives a map of labels its neighbour.
 func (s Spec) withAnnotations() *Spec {
 	if last := len(s.Steps) - 1; !s.Role.IsSelector() && s.Steps[last].Key == "labels" {
 		beside := s
+		beside.Annotations = nil
 		beside.Steps = slices.Concat(s.Steps[:last], []Step{{Key: "annotations"}})
 		beside.Keys = s.Keys.Parent().With(yamledit.Step{Key: "annotations"})
+		if s.locksOnlyLabels {
+			beside.Lock = Open
+		}
 		s.Annotations = &beside
 	}
 	return &s

@@ -2,12 +2,14 @@ package kinds
 
 import (
 	"cmp"
+	"maps"
 	"math"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/krm-labels/krm-labels/pkg/config"
+	"github.com/krm-labels/krm-labels/pkg/internal/yamledit"
 )
 
 // GroupKind names a kind in any version.
@@ -17,13 +19,41 @@ type GroupKind struct{ Group, Kind string }
 type Kind struct {
 	// Specs starts with the object's own labels.
 	Specs []*Spec
-	// InfersTemplates and GuessesSelectors say what to look for in the object itself, beyond Specs.
-	InfersTemplates, GuessesSelectors bool
+	// Schema allows anything unless a CRD is in view.
+	Schema *Schema
+	// FollowsSchema, InfersTemplates and GuessesSelectors say what to look for in the object itself, beyond Specs.
+	FollowsSchema, InfersTemplates, GuessesSelectors bool
+
+	// off has the paths that the config switches off and that are in no row.
+	off []*Spec
 }
 
-// Table is what one run knows: the built-in rows, and the config's places and fields.
+// Found returns the spec for a place that a schema or inference finds below prefix: nil if Specs
+// has the place already, and one that is off if the config says so.
+func (k Kind) Found(s *Spec, prefix yamledit.Path) *Spec {
+	if len(k.Specs) == 1 && len(k.off) == 0 {
+		return s
+	}
+	keys := slices.DeleteFunc(prefix.With(s.Keys...), func(step yamledit.Step) bool { return step.IsElement })
+	isSame := func(known *Spec) bool {
+		return slices.Equal(known.Keys, keys) ||
+			known.IsLabelSelector() && slices.Equal(known.Keys.Parent(), keys) || s.IsLabelSelector() && slices.Equal(known.Keys, keys.Parent())
+	}
+	switch {
+	case slices.ContainsFunc(k.Specs, isSame):
+		return nil
+	case slices.ContainsFunc(k.off, isSame):
+		off := *s
+		off.Off = true
+		return off.withAnnotations()
+	}
+	return s
+}
+
+// Table is what one run knows: the built-in rows, the config's places and fields, and the schemas of CRDs.
 type Table struct {
-	taught map[GroupKind][]*Spec
+	taught, off map[GroupKind][]*Spec
+	schemas     map[GroupKind]map[string]*Schema
 	// Fields has those that create first, so that the others find their places.
 	Fields []*Spec
 }
@@ -52,7 +82,7 @@ func Known() map[GroupKind][]*Spec { return rows() }
 
 // NewTable takes a valid config.
 func NewTable(c config.Config) *Table {
-	t := &Table{taught: map[GroupKind][]*Spec{}}
+	t := &Table{taught: map[GroupKind][]*Spec{}, off: map[GroupKind][]*Spec{}, schemas: map[GroupKind]map[string]*Schema{}}
 	for i, p := range c.Places {
 		t.teach(p, i+1)
 	}
@@ -119,22 +149,36 @@ func (t *Table) teach(p config.Place, entry int) bool {
 		list[at] = s.withAnnotations()
 	case !isOff:
 		list = append(list, s.withAnnotations())
+	default:
+		t.off[KindOf(p)] = append(t.off[KindOf(p)], &s)
 	}
 	t.taught[KindOf(p)] = list
 	return at >= 0 || !isOff
 }
 
+// AddSchemas takes a CRD's schemas by version. They replace those that an earlier CRD gave for
+// the same versions. No object may be read meanwhile.
+func (t *Table) AddSchemas(id GroupKind, schemas map[string]*Schema) {
+	if t.schemas[id] == nil {
+		t.schemas[id] = map[string]*Schema{}
+	}
+	maps.Copy(t.schemas[id], schemas)
+}
+
 // Of returns what is known of a kind. The rows hold for every version.
-func (t *Table) Of(id GroupKind, _ string) Kind {
+func (t *Table) Of(id GroupKind, version string) Kind {
 	builtIn, hasRow := rows()[id]
-	kind := Kind{GuessesSelectors: guessesSelectors(id.Group, hasRow)}
+	kind := Kind{Schema: anything, GuessesSelectors: guessesSelectors(id.Group, hasRow), off: t.off[id]}
+	if schema := t.schemas[id][version]; schema != nil {
+		kind.Schema, kind.FollowsSchema = schema, !isPolicyGroup(id.Group)
+	}
 	switch taught, isTaught := t.taught[id]; {
 	case isTaught:
 		kind.Specs = taught
 	case hasRow:
 		kind.Specs = builtIn
 	default:
-		kind.Specs, kind.InfersTemplates = onlyMetadata, infersTemplates(id.Group)
+		kind.Specs, kind.InfersTemplates = onlyMetadata, !isPolicyGroup(id.Group)
 	}
 	return kind
 }

@@ -26,11 +26,26 @@ func (list specs) locked(lock Lock) specs {
 	})
 }
 
+func (list specs) withOpenAnnotations() specs {
+	return list.each(func(s *Spec) { s.locksOnlyLabels = true })
+}
+
 func (list specs) off() specs { return list.each(func(s *Spec) { s.Off = true }) }
+
+func (list specs) keepingSpelling() specs { return list.each(func(s *Spec) { s.KeepsSpelling = true }) }
+
+// withoutRoom keeps labels out of templates that have none. One that has some shows that its CRD takes them.
+func (list specs) withoutRoom(reason string) specs {
+	return list.each(func(s *Spec) { s.NoRoom, s.NoRoomIfMissing = reason, 1 })
+}
+
+func (list specs) notCreatedBeside(key string) specs {
+	return list.each(func(s *Spec) { s.NotCreatedBeside = key })
+}
 
 func (list specs) scoped(scope Scope) specs { return list.each(func(s *Spec) { s.Scope = scope }) }
 
-// within scopes selectors by the LabelSelector of namespaces that stands beside them under key.
+// within scopes selectors by what stands beside them under key.
 func (list specs) within(scope Scope, key string) specs {
 	return list.each(func(s *Spec) { s.Scope, s.NamespaceSelector = scope, key })
 }
@@ -60,7 +75,7 @@ func otherSelector(selects, path string) specs {
 
 // reader is a selector that no edit but a rename touches, not even to add quotes.
 func reader(selects, path string) specs {
-	return otherSelector(selects, path).each(func(s *Spec) { s.KeepsSpelling = true })
+	return otherSelector(selects, path).keepingSpelling()
 }
 
 // keyNames takes the paths of scalars, or with [] at the end of lists of them.

@@ -1,7 +1,6 @@
 package model
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/krm-labels/krm-labels/pkg/internal/kinds"
@@ -9,37 +8,96 @@ import (
 	"github.com/krm-labels/krm-labels/pkg/internal/yamledit"
 )
 
-// inferTemplates looks below n for maps that are named like a template and hold containers.
-func (w *walker) inferTemplates(n *yamledit.Node, path yamledit.Path) {
-	for i, item := range yamledit.Items(n) {
-		w.inferTemplates(item, append(path, stream.StepTo(i, item)))
-	}
-	holdsTemplate := false
-	for _, entry := range yamledit.Entries(n) {
-		if len(entry.Value.Content) == 0 {
-			continue
+// templateFinder walks an object and its schema together, and notes the templates that no row has.
+type templateFinder struct {
+	*walker
+	kind kinds.Kind
+}
+
+// value is a part of the object, with what its CRD says of it.
+type value struct {
+	node   *yamledit.Node
+	schema *kinds.Schema
+	// path is a stack that the walk shares: a place copies what it keeps.
+	path yamledit.Path
+	// key is that of the value, or of the list that it is in.
+	key string
+	// infers says that a template may be told by its name and containers, where the schema shows none.
+	infers bool
+}
+
+func (v value) field(key string, n *yamledit.Node) value {
+	return value{n, v.schema.Field(key), append(v.path, yamledit.Step{Key: key}), key, v.infers}
+}
+
+func (f templateFinder) find() {
+	root := value{node: f.root, schema: f.kind.Schema, path: make(yamledit.Path, 0, 8)}
+	for _, entry := range yamledit.Entries(f.root) {
+		key := entry.Key.Value
+		root.infers = f.kind.InfersTemplates && key == "spec"
+		if root.infers || f.kind.FollowsSchema && key != "metadata" && key != "status" {
+			f.visit(root.field(key, entry.Value))
 		}
-		below := append(path, yamledit.Step{Key: entry.Key.Value}) //nolint:gocritic // A stack: walk copies what it keeps.
-		if yamledit.IsList(yamledit.Get(entry.Value, "spec", "containers")) && strings.HasSuffix(strings.ToLower(entry.Key.Value), "template") {
+	}
+}
+
+// visit notes the templates at and below v, and reports whether v itself is a pod template.
+func (f templateFinder) visit(v value) bool {
+	switch {
+	case yamledit.IsList(v.node):
+		for i, item := range yamledit.Items(v.node) {
+			f.visit(value{yamledit.Get(item), v.schema.Element(), append(v.path, stream.StepTo(i, item)), v.key, v.infers})
+		}
+	case !yamledit.IsMap(v.node):
+	case v.schema.ShowsPodTemplate(v.key):
+		f.walkAll(kinds.ShownPodTemplate, v)
+		// Its volumes may have claim templates.
+		v.infers = false
+		f.visitFields(v)
+		return true
+	case v.schema.ShowsClaimTemplate(v.key):
+		f.walkAll(kinds.ShownClaimTemplate, v)
+	case v.infers && looksLikePodTemplate(v):
+		f.walkAll(kinds.InferredTemplate, v)
+		return true
+	default:
+		f.visitFields(v)
+	}
+	return false
+}
+
+func looksLikePodTemplate(v value) bool {
+	return !v.path[len(v.path)-1].IsElement && yamledit.IsList(yamledit.Get(v.node, "spec", "containers")) &&
+		strings.HasSuffix(strings.ToLower(v.key), "template")
+}
+
+func (f templateFinder) visitFields(v value) {
+	holdsTemplate := false
+	for _, entry := range yamledit.Entries(v.node) {
+		if isCollection(entry.Value) && f.visit(v.field(entry.Key.Value, entry.Value)) {
 			holdsTemplate = true
-			w.walkAll(kinds.InferredTemplate, entry.Value, below)
-		} else {
-			w.inferTemplates(entry.Value, below)
 		}
 	}
 	if !holdsTemplate {
 		return
 	}
-	selector := kinds.InferredFlatSelector
-	if isLabelSelector(yamledit.Get(n, "selector")) {
-		selector = kinds.InferredLabelSelector
+	const claims = "volumeClaimTemplates"
+	if v.infers && !v.schema.Field(claims).Element().ShowsClaimTemplate(claims) {
+		f.walkAll(kinds.InferredClaims, v)
 	}
-	w.walkAll(slices.Concat(kinds.InferredClaims, selector), n, path)
+	// No schema says what a selector selects, nor whether a webhook lets it change. So it is only read.
+	if isLabelSelector(yamledit.Get(v.node, "selector")) || v.schema.Field("selector").ShowsLabelSelector() {
+		f.walkAll(kinds.InferredLabelSelector, v)
+	} else {
+		f.walkAll(kinds.InferredFlatSelector, v)
+	}
 }
 
-func (w *walker) walkAll(specs []*kinds.Spec, from *yamledit.Node, prefix yamledit.Path) {
+func (f templateFinder) walkAll(specs []*kinds.Spec, from value) {
 	for _, s := range specs {
-		w.walk(s, from, prefix)
+		if found := f.kind.Found(s, from.path); found != nil {
+			f.walk(from.schema.Fit(found), from.node, from.path)
+		}
 	}
 }
 

@@ -43,10 +43,10 @@ func (r Reader) Read(source *stream.Object, n *yamledit.Node) *Object {
 
 	w := walker{object: o, root: n, annotates: len(r.config.Annotations) > 0}
 	for _, s := range kind.Specs {
-		w.walk(s, n, nil)
+		w.walk(kind.Schema.Fit(s.In(n)), n, nil)
 	}
-	if kind.InfersTemplates {
-		w.inferTemplates(yamledit.Get(n, "spec"), yamledit.Path{{Key: "spec"}})
+	if kind.InfersTemplates || kind.FollowsSchema {
+		templateFinder{&w, kind}.find()
 	}
 	for _, s := range r.Table.Fields {
 		if o.Gvk().IsSelected(&s.Field.Gvk) {
@@ -54,7 +54,9 @@ func (r Reader) Read(source *stream.Object, n *yamledit.Node) *Object {
 		}
 	}
 	if kind.GuessesSelectors {
+		known := len(o.Places)
 		w.guessSelectors()
+		lockFrozen(o.Places[known:], kind.Schema)
 	}
 	w.link()
 	w.readValues(r.values)
@@ -65,6 +67,23 @@ func (r Reader) Read(source *stream.Object, n *yamledit.Node) *Object {
 		readLive(o, n)
 	}
 	return o
+}
+
+// lockFrozen locks the guessed selectors that a CRD freezes.
+func lockFrozen(places []*Place, root *kinds.Schema) {
+	for _, p := range places {
+		schema := root
+		for _, step := range p.Path {
+			if step.IsElement {
+				schema = schema.Element()
+			} else {
+				schema = schema.Field(step.Key)
+			}
+		}
+		if schema.IsFrozen() {
+			p.Lock = kinds.Always
+		}
+	}
 }
 
 // passesThrough reports whether the object never reaches a cluster.

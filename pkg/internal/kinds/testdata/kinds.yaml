@@ -8,7 +8,7 @@
 - type: apps.kruise.io/v1beta1 DaemonSet
   spec: &workload {selector: *selector, template: *pod}
   templates: [template]
-  selectors: [selector]
+  selectors: [selector!]
 - type: apps.kruise.io/v1beta1 StatefulSet
   spec: *stateful
   templates: [template]
@@ -39,6 +39,18 @@
   spec: *workflow
   templates: [podMetadata]
   claims: [volumeClaimTemplates]
+- type: argoproj.io/v1alpha1 ClusterWorkflowTemplate
+  spec: *workflow
+  templates: [podMetadata]
+  claims: [volumeClaimTemplates]
+- type: argoproj.io/v1alpha1 Workflow
+  spec: &referring {workflowTemplateRef: {name: a}}
+- type: argoproj.io/v1alpha1 Workflow
+  spec: {<<: *referring, podMetadata: {}}
+  templates: [podMetadata]
+- type: argoproj.io/v1alpha1 CronWorkflow
+  spec: {workflowSpec: *referring}
+  templates: [workflowMetadata]
 - type: argoproj.io/v1alpha1 CronWorkflow
   spec: {workflowSpec: *workflow}
   templates: [workflowMetadata, workflowSpec/podMetadata]
@@ -72,7 +84,9 @@
   spec: {template: {podSet: {}}}
   templates: [template/pod]
 - type: kafka.strimzi.io/v1 KafkaNodePool
-  spec: {}
+  spec: {template: {podSet: {}}}
+- type: kafka.strimzi.io/v1 KafkaNodePool
+  spec: {template: {pod: {}, persistentVolumeClaim: {}}}
   templates: [template/pod]
   claims: [template/persistentVolumeClaim]
 - type: keda.sh/v1alpha1 ScaledJob
@@ -81,6 +95,11 @@
 - type: kibana.k8s.elastic.co/v1 Kibana
   spec: {podTemplate: {}}
   templates: [podTemplate]
+- type: kubeflow.org/v1 Notebook
+  spec: {template: {spec: {containers: []}}}
+- type: kubeflow.org/v1 Notebook
+  spec: {template: *pod}
+  templates: [template]
 - type: kubevirt.io/v1 VirtualMachine
   spec: {template: {}, dataVolumeTemplates: [{}]}
   templates: [template]
@@ -96,10 +115,14 @@
   spec: {<<: *storage, serviceMonitorSelector: {}, ruleSelector: *selector}
   templates: [podMetadata]
   claims: [storage/volumeClaimTemplate!]
+- type: monitoring.coreos.com/v1alpha1 PrometheusAgent
+  spec: {<<: *storage, podMonitorSelector: *selector}
+  templates: [podMetadata]
+  claims: [storage/volumeClaimTemplate!]
 - type: monitoring.coreos.com/v1 ThanosRuler
   spec: *storage
-  templates: [podMetadata]
-  claims: [storage/volumeClaimTemplate]
+  templates: [podMetadata!]
+  claims: [storage/volumeClaimTemplate!]
 - type: monitoring.coreos.com/v1 PodMonitor
   spec: {selector: *selector}
 - type: monitoring.coreos.com/v1 ServiceMonitor
@@ -115,7 +138,7 @@
 - type: rabbitmq.com/v1beta1 RabbitmqCluster
   spec: {override: {statefulSet: {spec: {template: {}, volumeClaimTemplates: [{}]}}}}
   templates: [override/statefulSet/spec/template]
-  claims: [override/statefulSet/spec/volumeClaimTemplates]
+  claims: [override/statefulSet/spec/volumeClaimTemplates!]
 - type: ray.io/v1 RayCluster
   spec: &ray {headGroupSpec: {labels: {}, template: {}}, workerGroupSpecs: [{template: {}}]}
   templates: [headGroupSpec/template, workerGroupSpecs/template]

@@ -1,0 +1,74 @@
+package labels
+
+import (
+	"slices"
+
+	"github.com/krm-labels/krm-labels/pkg/finding"
+	"github.com/krm-labels/krm-labels/pkg/internal/kinds"
+	"github.com/krm-labels/krm-labels/pkg/internal/stream"
+	"github.com/krm-labels/krm-labels/pkg/internal/yamledit"
+)
+
+// crd is all that the first reading keeps of a CRD. Its schema is large, and most often of no use.
+type crd struct {
+	defines kinds.GroupKind
+	source  *stream.Object
+}
+
+// noteCRD returns nil for any other object.
+func noteCRD(source *stream.Object, n *yamledit.Node) *crd {
+	if id, isCRD := kinds.DefinedBy(source.APIVersion, source.Kind, n); isCRD {
+		return &crd{id, source}
+	}
+	return nil
+}
+
+// readCRDs takes files that are given only for their CRDs. An empty file or list is no mistake, since a cluster may have none.
+func readCRDs(files []File) ([]crd, error) {
+	opened := open(files)
+	objects, err := stream.Scan(opened, noteCRD)
+	var crds []crd
+	for _, c := range objects {
+		if c != nil {
+			crds = append(crds, *c)
+		}
+	}
+	filled := slices.IndexFunc(opened, func(f *stream.File) bool { return !f.Empty() && (len(objects) > 0 || !f.HasKubernetesDocument()) })
+	if err == nil && len(crds) == 0 && filled >= 0 {
+		err = finding.NewError(Finding{
+			File: files[filled].Name, Message: "what was given for CRDs holds no CustomResourceDefinition",
+			Fix: "Give the operator's CRDs, or the output of kubectl get crd -o yaml",
+		})
+	}
+	return crds, err
+}
+
+// teach adds to the table the schemas of the kinds that the inputs have objects of, and reads those objects again.
+func teach(table *kinds.Table, crds []crd, inputs ...*input) {
+	if len(crds) == 0 {
+		return
+	}
+	inView := map[kinds.GroupKind]bool{}
+	for _, in := range inputs {
+		for _, c := range in.changes {
+			inView[c.Before.GroupKind()] = true
+		}
+	}
+	crds = slices.DeleteFunc(crds, func(c crd) bool { return !inView[c.defines] })
+	sources := make([]*stream.Object, len(crds))
+	for i, c := range crds {
+		sources[i] = c.source
+	}
+	// Revisit fails only in writing an edit, and this visit makes none.
+	schemas, _ := stream.Revisit(sources, func(source *stream.Object, n *yamledit.Node) map[string]*kinds.Schema {
+		return kinds.ReadSchemas(source.APIVersion, n)
+	})
+	taught := map[kinds.GroupKind]bool{}
+	for i, c := range crds {
+		table.AddSchemas(c.defines, schemas[i])
+		taught[c.defines] = true
+	}
+	for _, in := range inputs {
+		in.readAgain(taught)
+	}
+}
