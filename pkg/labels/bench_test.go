@@ -1,27 +1,17 @@
 package labels_test
 
 import (
-	"bytes"
 	"fmt"
-	"os"
 	"strings"
 	"testing"
 
 	"github.com/krm-labels/krm-labels/pkg/labels"
 )
 
-// fleet repeats testdata/app.yaml, with names of its own for each copy, until it has so many objects.
+// fleet has so many objects of an ordinary app.
 func fleet(tb testing.TB, objects int) []labels.File {
 	tb.Helper()
-	app, err := os.ReadFile("testdata/app.yaml")
-	if err != nil {
-		tb.Fatal(err)
-	}
-	var out bytes.Buffer
-	for i := range objects / bytes.Count(app, []byte("\nkind:")) {
-		out.Write(bytes.ReplaceAll(app, []byte("shop"), fmt.Appendf(nil, "shop%d", i)))
-	}
-	return []labels.File{{Data: out.Bytes()}}
+	return copies(tb, "app.yaml", objects)
 }
 
 // wide is a StatefulSet whose selector, template and claim template each hold so many keys.
