@@ -1,6 +1,7 @@
 package labels_test
 
 import (
+	"regexp"
 	"strings"
 	"testing"
 
@@ -38,5 +39,26 @@ func TestFilterRunsTheSameEngineOnNodes(t *testing.T) {
 	filter.Config.Strict = true
 	if out, err := filter.Filter(nodes); out != nil || findingsOf(err)[0].Code != "immutable-place" {
 		t.Errorf("under Strict: %v, %v", out, err)
+	}
+}
+
+// Filter is given nodes, so a position in the text that it makes of them would mislead.
+func TestFilterErrorsCiteNoLine(t *testing.T) {
+	for name, c := range map[string]struct{ node, want string }{
+		"a finding":    {statefulSet, "selector-mismatch"},
+		"a wrong type": {"apiVersion: v1\nkind: Service\nmetadata:\n  name: db\n  labels: [a]\n", "Service/db"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			filter := labels.Filter{Config: labels.Config{Labels: []labels.Rule{{Pairs: map[string]string{"app": "other"}, IncludeTemplates: new(true)}}}}
+			_, err := filter.Filter([]*yaml.RNode{yaml.MustParse(c.node)})
+			if err == nil || !strings.Contains(err.Error(), c.want) || regexp.MustCompile(`(line|document) \d`).MatchString(err.Error()) {
+				t.Errorf("want an error with %q and no position, got %v", c.want, err)
+			}
+			for _, f := range findingsOf(err) {
+				if f.Line != 0 || f.Document != 0 {
+					t.Errorf("a position in %#v", f)
+				}
+			}
+		})
 	}
 }

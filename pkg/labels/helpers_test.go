@@ -2,6 +2,7 @@ package labels_test
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"flag"
 	"io"
@@ -15,9 +16,10 @@ import (
 	"github.com/krm-labels/krm-labels/pkg/labels"
 )
 
-// TestMain seeds the property tests. The flags -rapid.seed and -rapid.checks explore further.
+// TestMain seeds the property tests. KRM_LABELS_SEED, or the flags -rapid.seed and -rapid.checks, explore further.
 func TestMain(m *testing.M) {
-	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "300", "rapid.nofailfile": "true"} {
+	seed := cmp.Or(os.Getenv("KRM_LABELS_SEED"), "1")
+	for name, value := range map[string]string{"rapid.seed": seed, "rapid.checks": "300", "rapid.nofailfile": "true"} {
 		if err := flag.Set(name, value); err != nil {
 			panic(err)
 		}

@@ -1,180 +1,248 @@
 package labels_test
 
 import (
+	"cmp"
+	"fmt"
 	"maps"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/krm-labels/krm-labels/pkg/labels"
 )
 
 // The oracle is the manual's rules as a plain edit of Go maps. It uses none of the product's code.
 
-// spot is a map of labels, as a holder that exists and the keys that lead on from it.
-type spot struct {
-	holder object
-	keys   []string
+// switchTable is the manual's table of switches: whether a rule reaches templates, by its
+// includeSelectors and includeTemplates. TestEveryDifferenceFromKustomizeIsInTheDocs has kustomize's answer.
+var switchTable = map[string]bool{
+	"false null": false, "false false": false, "false true": true,
+	"true null": true, "true false": false, "true true": true,
 }
 
-func dig(o object, keys ...string) object {
-	for _, key := range keys {
-		o, _ = o[key].(object)
+var illegalInValue = regexp.MustCompile(`[^A-Za-z0-9._-]`)
+
+// editor runs rules on one object.
+type editor struct {
+	object, input object
+	// offered has the values that rules with includeSelectors would give each key. nil stands for a removal.
+	offered  map[string][]any
+	conflict bool
+}
+
+func (e *editor) isTarget(rule labels.Rule) bool {
+	namespace, _ := dig(e.object, "metadata")["namespace"].(string)
+	return len(rule.Targets) == 0 || rule.Targets[0].Kind == e.object["kind"] || rule.Targets[0].Namespace == cmp.Or(namespace, "default")
+}
+
+// reached returns the places that a rule writes, and those that overwrite: false looks at.
+func (e *editor) reached(rule labels.Rule, field string) (written, own []place) {
+	all := placesOf(e.object, field)
+	include := func(on bool, list ...place) {
+		if own = append(own, list...); on {
+			written = append(written, list...)
+		}
 	}
-	return o
+	include(jsonOf(rule.IncludeMetadata) != "false", all.metadata)
+	include(switchTable[fmt.Sprint(rule.IncludeSelectors, " ", jsonOf(rule.IncludeTemplates))], all.templates...)
+	include(rule.IncludeVolumeClaimTemplates, all.claims...)
+	if all.own != nil && field == "labels" {
+		include(rule.IncludeSelectors, *all.own)
+	}
+	for _, spec := range rule.Fields {
+		if keys := strings.Split(spec.Path, "/"); spec.Kind == "" || spec.Kind == e.object["kind"] {
+			holder := max(len(keys)-2, 0)
+			p := place{strings.Join(keys, "."), dig(e.object, keys[:holder]...), keys[holder:]}
+			include(spec.CreateIfNotPresent || dig(e.input, keys...) != nil || len(p.get()) > 0, p)
+		}
+	}
+	return written, own
 }
 
-func (s spot) get() object { return dig(s.holder, s.keys...) }
+func removes(rule labels.Rule, key string) bool {
+	return !slices.Contains(slices.Collect(maps.Values(rule.Rename)), key) && slices.ContainsFunc(rule.Remove, func(pattern string) bool {
+		matches, _ := path.Match(strings.ReplaceAll(pattern, "/", "|"), strings.ReplaceAll(key, "/", "|"))
+		return matches
+	})
+}
 
-// put creates the maps on the way, and drops those that an edit has emptied.
-func (s spot) put(pairs object) {
-	if maps.Equal(pairs, s.get()) {
+func setsKey(rule labels.Rule, key string) bool {
+	return slices.ContainsFunc([]map[string]string{rule.Pairs, rule.FromAnnotations, rule.FromLabels, rule.FromFields, rule.FromImageTags},
+		func(m map[string]string) bool { _, has := m[key]; return has })
+}
+
+func (e *editor) rename(p place, renames map[string]string) {
+	for _, old := range slices.Sorted(maps.Keys(renames)) {
+		if pairs := maps.Clone(p.get()); pairs[old] != nil {
+			e.conflict = e.conflict || pairs[renames[old]] != nil && pairs[renames[old]] != pairs[old]
+			pairs[renames[old]] = pairs[old]
+			delete(pairs, old)
+			p.put(pairs)
+		}
+		if p.keys[0] == "selector" {
+			for _, expression := range expressionsOf(e.object) {
+				if expression.(object)["key"] == old {
+					expression.(object)["key"] = renames[old]
+				}
+			}
+		}
+	}
+}
+
+// derived returns the values that a place takes from its object. A selector takes those of its pods.
+func (e *editor) derived(rule labels.Rule, p place, written []place) object {
+	all, values := placesOf(e.object, "labels"), object{}
+	set := func(key string, value any) {
+		if value == nil {
+			return
+		}
+		if values[key] = fmt.Sprint(value); rule.Sanitize {
+			values[key] = strings.Trim(illegalInValue.ReplaceAllString(fmt.Sprint(value), "_"), "._-")
+		}
+	}
+	label := func(p place, key string) any {
+		if removes(rule, key) && !setsKey(rule, key) && slices.ContainsFunc(written, func(w place) bool { return w.field == p.field }) {
+			return nil
+		}
+		return p.get()[key]
+	}
+	if p.keys[0] == "metadata" {
+		for key, source := range rule.FromAnnotations {
+			set(key, dig(p.holder, "metadata", "annotations")[source])
+		}
+	}
+	if p.keys[0] == "selector" {
+		p = *all.pods
+	}
+	for key, source := range rule.FromLabels {
+		set(key, cmp.Or(label(p, source), label(all.metadata, source)))
+	}
+	for key, source := range rule.FromFields {
+		holder, name, _ := strings.Cut(source, ".")
+		set(key, dig(e.object, holder)[name])
+	}
+	for key, container := range rule.FromImageTags {
+		if all.pods != nil && container != "absent" {
+			if tag := imageTags[dig(all.pods.holder, "spec")["containers"].([]any)[0].(object)["image"].(string)]; tag != "" {
+				set(key, tag)
+			}
+		}
+	}
+	return values
+}
+
+func (e *editor) apply(rule labels.Rule, field string) {
+	if !e.isTarget(rule) {
 		return
 	}
-	if len(s.keys) > 1 {
-		inner := maps.Clone(dig(s.holder, s.keys[0]))
-		if inner == nil {
-			inner = object{}
-		}
-		spot{inner, s.keys[1:]}.put(pairs)
-		pairs = inner
+	written, own := e.reached(rule, field)
+	for _, p := range written {
+		e.rename(p, rule.Rename)
 	}
-	if s.holder[s.keys[0]] = pairs; len(pairs) == 0 {
-		delete(s.holder, s.keys[0])
-	}
-}
-
-// spots is where one object keeps labels or annotations.
-type spots struct {
-	metadata, templates, claims []spot
-	pods, own, referring        *spot
-}
-
-func spotsOf(o object, field string) spots {
-	keys, spec := []string{"metadata", field}, dig(o, "spec")
-	s := spots{metadata: []spot{{o, keys}}}
-	switch o["kind"] {
-	case "Deployment", "StatefulSet":
-		s.pods, s.own = &spot{dig(spec, "template"), keys}, &spot{spec, []string{"selector", "matchLabels"}}
-	case "CronJob":
-		s.pods, s.templates = &spot{dig(spec, "jobTemplate", "spec", "template"), keys}, []spot{{dig(spec, "jobTemplate"), keys}}
-	case "Service":
-		s.referring = &spot{spec, []string{"selector"}}
-	case "PodDisruptionBudget":
-		s.referring = &spot{spec, []string{"selector", "matchLabels"}}
-	}
-	if s.pods != nil {
-		s.templates = append(s.templates, *s.pods)
-	}
-	claims, _ := spec["volumeClaimTemplates"].([]any)
-	for _, claim := range claims {
-		s.claims = append(s.claims, spot{claim.(object), keys})
-	}
-	return s
-}
-
-func selects(selector, pairs object) bool {
-	for key, value := range selector {
-		if pairs[key] != value {
-			return false
+	kept := map[string]bool{}
+	for _, p := range own {
+		for key := range p.get() {
+			kept[key] = jsonOf(rule.Overwrite) == "false" && setsKey(rule, key)
 		}
 	}
-	return true
+	results := make([]object, len(written))
+	for i, p := range written {
+		results[i] = object{}
+		for key, value := range p.get() {
+			if kept[key] || !removes(rule, key) {
+				results[i][key] = value
+			}
+		}
+		for key, value := range rule.Pairs {
+			if !kept[key] {
+				results[i][key] = value
+			}
+		}
+		for key, value := range e.derived(rule, p, written) {
+			// Handing a label down under its own key overwrites nothing.
+			if !kept[key] || rule.FromLabels[key] == key {
+				results[i][key] = value
+			}
+		}
+	}
+	for i, p := range written {
+		p.put(results[i])
+	}
+	if referring := placesOf(e.object, field).referring; referring != nil && rule.IncludeSelectors {
+		for _, key := range slices.Concat(slices.Collect(maps.Keys(referring.get())), slices.Collect(maps.Keys(e.offered))) {
+			if _, sets := rule.Pairs[key]; removes(rule, key) && !sets && !kept[key] {
+				e.offered[key] = []any{nil}
+			}
+		}
+		for key, value := range rule.Pairs {
+			if !kept[key] {
+				e.offered[key] = append(slices.DeleteFunc(e.offered[key], func(value any) bool { return value == nil }), value)
+			}
+		}
+	}
 }
 
-// selected returns the indexes of the objects whose pods the referring selector of one selects.
-func selected(objects []object, by int) []int {
-	var found []int
-	selector := spotsOf(objects[by], "labels").referring
+// run repeats the rules until they change nothing, since a second run must not.
+func (e *editor) run(config labels.Config) {
+	for round, before := 0, ""; round < 10 && before != jsonOf(e.object); round++ {
+		before = jsonOf(e.object)
+		for _, rule := range config.Annotations {
+			e.apply(rule, "annotations")
+		}
+		for _, rule := range config.Labels {
+			e.apply(rule, "labels")
+		}
+	}
+}
+
+// isValid says whether the API server would take the labels of the object, if it did before.
+func (e *editor) isValid() bool {
+	all := placesOf(e.object, "labels")
+	for _, p := range slices.Concat(all.templates, all.claims, []place{all.metadata}) {
+		for _, value := range p.get() {
+			if len(validation.IsValidLabelValue(value.(string))) > 0 {
+				return false
+			}
+		}
+	}
+	return all.own == nil || selects(selectorOf(e.object), all.pods.get()) && (!isEmpty(selectorOf(e.object)) || isEmpty(selectorOf(e.input)))
+}
+
+// applyPlainly edits the objects, and reports whether the run succeeds. It leaves undecided the
+// referring selectors that a rename or a derived value may reach, which follow_test.go has properties for.
+func applyPlainly(objects []object, config labels.Config) (undecided []int, succeeds bool) {
+	inputs, editors := deepCopy(objects), make([]*editor, len(objects))
+	succeeds = true
 	for i, o := range objects {
-		if pods := spotsOf(o, "labels").pods; selector != nil && pods != nil && len(selector.get()) > 0 && selects(selector.get(), pods.get()) {
-			found = append(found, i)
-		}
+		editors[i] = &editor{object: o, input: inputs[i], offered: map[string][]any{}}
+		editors[i].run(config)
+		succeeds = succeeds && editors[i].isValid() && !editors[i].conflict
 	}
-	return found
-}
-
-func changed(pairs object, rule labels.Rule) object {
-	out := object{}
-	for key, value := range pairs {
-		if !slices.ContainsFunc(rule.Remove, func(pattern string) bool {
-			matches, _ := path.Match(strings.ReplaceAll(pattern, "/", "|"), strings.ReplaceAll(key, "/", "|"))
-			return matches
+	for i, e := range editors {
+		selector, pods := placesOf(e.object, "labels").referring, selected(inputs, i)
+		if selector != nil && slices.ContainsFunc(config.Labels, func(rule labels.Rule) bool {
+			return rule.IncludeSelectors && e.isTarget(rule) && len(rule.Rename)+len(rule.FromLabels)+len(rule.FromFields)+len(rule.FromImageTags) > 0
 		}) {
-			out[key] = value
-		}
-	}
-	for key, value := range rule.Pairs {
-		out[key] = value
-	}
-	return out
-}
-
-// applyPlainly edits the objects, and reports false if the run must fail.
-func applyPlainly(objects []object, config labels.Config) bool {
-	selections, hadSelector := make([][]int, len(objects)), make([]bool, len(objects))
-	wanted := make([]object, len(objects))
-	for i, o := range objects {
-		s := spotsOf(o, "labels")
-		selections[i], hadSelector[i] = selected(objects, i), s.own != nil && len(s.own.get()) > 0
-		if s.referring != nil {
-			wanted[i] = s.referring.get()
-		}
-	}
-	for i, o := range objects {
-		for n, rule := range slices.Concat(config.Annotations, config.Labels) {
-			if len(rule.Targets) > 0 && rule.Targets[0].Kind != o["kind"] {
-				continue
-			}
-			s := spotsOf(o, "labels")
-			if n < len(config.Annotations) {
-				s = spotsOf(o, "annotations")
-			}
-			for _, at := range reached(s, rule) {
-				at.put(changed(at.get(), rule))
-			}
-			if rule.IncludeSelectors {
-				wanted[i] = changed(wanted[i], rule)
-			}
-		}
-	}
-	for i, o := range objects {
-		s := spotsOf(o, "labels")
-		if s.own != nil && (!selects(s.own.get(), s.pods.get()) || hadSelector[i] && len(s.own.get()) == 0) {
-			return false
-		}
-		if len(selections[i]) == 0 {
+			undecided = append(undecided, i)
 			continue
 		}
-		next := maps.Clone(s.referring.get())
-		for _, key := range slices.Concat(slices.Collect(maps.Keys(next)), slices.Collect(maps.Keys(wanted[i]))) {
-			agree := !slices.ContainsFunc(selections[i], func(j int) bool { return spotsOf(objects[j], "labels").pods.get()[key] != wanted[i][key] })
-			if agree && wanted[i][key] == nil {
-				delete(next, key)
-			} else if agree {
-				next[key] = wanted[i][key]
+		if len(pods) == 0 || len(selector.get()) == 0 {
+			continue
+		}
+		next := maps.Clone(selector.get())
+		for key, values := range e.offered {
+			for _, value := range values {
+				if !slices.ContainsFunc(pods, func(j int) bool { return placesOf(objects[j], "labels").pods.get()[key] != value }) {
+					next[key] = value
+				}
 			}
 		}
-		if s.referring.put(next); len(next) == 0 {
-			return false
-		}
+		maps.DeleteFunc(next, func(_ string, value any) bool { return value == nil })
+		selector.put(next)
+		succeeds = succeeds && !isEmpty(selectorOf(e.object))
 	}
-	return true
-}
-
-func reached(s spots, rule labels.Rule) []spot {
-	var list []spot
-	if rule.IncludeMetadata == nil || *rule.IncludeMetadata {
-		list = append(list, s.metadata...)
-	}
-	if rule.IncludeTemplates == nil && rule.IncludeSelectors || rule.IncludeTemplates != nil && *rule.IncludeTemplates {
-		list = append(list, s.templates...)
-	}
-	if rule.IncludeVolumeClaimTemplates {
-		list = append(list, s.claims...)
-	}
-	if rule.IncludeSelectors && s.own != nil {
-		list = append(list, *s.own)
-	}
-	return list
+	return undecided, succeeds
 }

@@ -30,7 +30,7 @@ var (
 	editable = []string{"labels", "annotations", "matchLabels", "selector"}
 )
 
-func (s *speller) oneIn(n int) bool { return rapid.IntRange(1, n).Draw(s.t, "choice") == n }
+func (s *speller) oneIn(n int) bool { return oneIn(s.t, n, "choice") }
 
 func jsonOf(value any) string {
 	text, _ := json.Marshal(value)

@@ -1,19 +1,20 @@
 package configfile
 
 import (
-	"errors"
+	"maps"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
+	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/resid"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"github.com/krm-labels/krm-labels/pkg/config"
-	"github.com/krm-labels/krm-labels/pkg/internal/rule"
 )
 
 const (
@@ -34,7 +35,7 @@ func storedConfig(tb testing.TB) []byte {
 
 // The file has every field of krm-labels/v1 as released. It must never need an edit.
 func TestAStoredV1ConfigOpensWhole(t *testing.T) {
-	got, faults := Parse("", storedConfig(t))
+	got, findings := Parse("", storedConfig(t))
 	want := config.Config{
 		Labels: []config.Rule{{
 			Pairs:  map[string]string{"release": "1.10", "on": "true", "empty": ""},
@@ -52,8 +53,8 @@ func TestAStoredV1ConfigOpensWhole(t *testing.T) {
 		Places:      []config.Place{{Group: "acme.test", Kind: "Pool", Path: "spec/pools[]/labels", Role: "template", Immutable: true}},
 		Strict:      true, Ignore: []string{"duplicate-key"},
 	}
-	if diff := cmp.Diff(want, got, sameConfig); diff != "" || faults != nil {
-		t.Errorf("faults %v, -want +got:\n%s", faults, diff)
+	if diff := cmp.Diff(want, got, sameConfig); diff != "" || findings != nil {
+		t.Errorf("findings %v, -want +got:\n%s", findings, diff)
 	}
 }
 
@@ -66,9 +67,9 @@ func TestShortForms(t *testing.T) {
 			Pairs: map[string]string{"team": "blue"}, IncludeSelectors: true, IncludeVolumeClaimTemplates: true,
 		},
 	} {
-		got, faults := Parse("", []byte(text))
-		if diff := cmp.Diff([]config.Rule{want}, got.Labels, sameConfig); diff != "" || faults != nil {
-			t.Errorf("%s\nfaults %v, -want +got:\n%s", text, faults, diff)
+		got, findings := Parse("", []byte(text))
+		if diff := cmp.Diff([]config.Rule{want}, got.Labels, sameConfig); diff != "" || findings != nil {
+			t.Errorf("%s\nfindings %v, -want +got:\n%s", text, findings, diff)
 		}
 	}
 }
@@ -94,6 +95,10 @@ var mistakes = map[string]string{
 	labelsHeader + "annotations:\n- pairs: {config.k8s.io/id: a}":      "belongs to kustomize, kpt or Helm",
 	labelsHeader + "places:\n- {kind: A, path: a/b, role: templates}":  "Did you mean template?",
 	labelsHeader + "places:\n- {kind: A, path: spec.a, role: none}":    "is no path to a map",
+	labelsHeader + "labels:\n- rename: {a: b, b: c}":                   "line 4: labels[0].rename",
+	labelsHeader + "labels:\n- rename: {a: b/c/d}":                     `line 4: labels[0].rename: "b/c/d" is not a legal key`,
+	labelsHeader + "labels:\n- fromFields: {a: spec..b}":               "line 4: labels[0].fromFields",
+	labelsHeader + "require:\n- keys: [a]\n  pattern: '('":             "line 5: require[0].pattern",
 	labelsHeader + "---\n" + labelsHeader:                              "a config is one document, and this has 2",
 	configMapHeader + "data:\n  includeTemplate: 'true'":               "line 4: data.includeTemplate: unknown switch includeTemplate. Did you mean includeTemplates?",
 	configMapHeader + "data:\n  include-selectors: 'true'":             "Did you mean includeSelectors?",
@@ -105,47 +110,81 @@ var mistakes = map[string]string{
 
 func TestAMistakeIsNamedWithItsPlace(t *testing.T) {
 	for text, want := range mistakes {
-		if _, faults := Parse("", []byte(text)); len(faults) != 1 || !strings.Contains(faults[0].String(), want) {
-			t.Errorf("%s\ngot %v\nwant one fault with %q", text, faults, want)
+		if _, findings := Parse("", []byte(text)); len(findings) != 1 || !strings.Contains(findings[0].String(), want) {
+			t.Errorf("%s\ngot %v\nwant one finding with %q", text, findings, want)
 		}
 	}
 }
 
-// FuzzParse demands a message for what is refused, and that what is accepted survives being written and read again.
+// derivingConfigs are valid, and between them have every field that reads from an object.
+var derivingConfigs = []string{
+	labelsHeader + "labels:\n- rename: {app: app.kubernetes.io/name, 'y': 'on'}\n  includeSelectors: true\nannotations:\n- rename: {note: acme.test/note}",
+	labelsHeader + "labels:\n- fromLabels: {team: team}\n  fromFields: {instance: metadata.name, port: 'spec.ports.[name=http].port'}\n  fromImageTags: {version: '*'}",
+	labelsHeader + "require:\n- {keys: [team], values: [blue, 1.10], includeTemplates: true}\n- {keys: [tier], pattern: 'a|b.*', exclude: [{kind: Secret}]}\nwarn: [selects-nothing]",
+}
+
+func TestDerivingConfigsOpenAsTheYAMLLibraryReadsThem(t *testing.T) {
+	for _, text := range derivingConfigs {
+		var want config.Config
+		if err := yaml.Unmarshal([]byte(text), &want); err != nil {
+			t.Fatal(err)
+		}
+		got, findings := Parse("", []byte(text))
+		if diff := cmp.Diff(want, got, sameConfig); diff != "" || findings != nil {
+			t.Errorf("%s\nfindings %v, -want +got:\n%s", text, findings, diff)
+		}
+	}
+}
+
+// illegalLabel returns why apimachinery refuses a label that r would write. A value with a placeholder is filled in later.
+func illegalLabel(r config.Rule) (reasons []string) {
+	keys := slices.Collect(maps.Values(r.Rename))
+	for _, written := range []map[string]string{r.Pairs, r.FromAnnotations, r.FromLabels, r.FromFields, r.FromImageTags} {
+		keys = slices.AppendSeq(keys, maps.Keys(written))
+	}
+	for _, key := range keys {
+		reasons = append(reasons, validation.IsQualifiedName(key)...)
+	}
+	for _, value := range r.Pairs {
+		if !r.Sanitize && !strings.Contains(value, "${") && !strings.Contains(value, "$(") {
+			reasons = append(reasons, validation.IsValidLabelValue(value)...)
+		}
+	}
+	return reasons
+}
+
+// FuzzParse demands a message for what is refused. What is accepted must be legal to apimachinery,
+// and mean what it does to the YAML library's own decoder.
 func FuzzParse(f *testing.F) {
 	f.Add(storedConfig(f))
-	for text := range mistakes {
+	for _, text := range slices.AppendSeq(slices.Clone(derivingConfigs), maps.Keys(mistakes)) {
 		f.Add([]byte(text))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		cfg, faults := Parse("", data)
-		for _, fault := range faults {
-			if fault.Message == "" || strings.ContainsAny(fault.String(), "\n\r\x1b") {
-				t.Fatalf("a fault that is no line of text: %#v", fault)
+		got, findings := Parse("", data)
+		for _, f := range findings {
+			if f.Message == "" || strings.ContainsAny(f.String(), "\n\r\x1b") {
+				t.Fatalf("a finding that is no line of text: %#v", f)
 			}
 		}
-		if len(faults) > 0 {
+		if len(findings) > 0 {
 			return
 		}
-		for _, r := range cfg.Labels {
-			for key, value := range r.Pairs {
-				if r.Sanitize {
-					value = rule.Sanitize(value)
-				}
-				if problem := errors.Join(rule.ValidateKey(key, false), rule.ValidateValue(value)); problem != nil {
-					t.Fatalf("%q: %q was accepted: %s", key, value, problem)
-				}
+		for _, r := range got.Labels {
+			if reasons := illegalLabel(r); len(reasons) > 0 {
+				t.Fatalf("%+v was accepted: %v", r, reasons)
 			}
-			rule.NewPatterns(r.Remove)
 		}
-		var node yaml.Node
-		if err := node.Encode(cfg); err != nil {
-			t.Skip("kyaml can't write this text")
+		var want struct {
+			Kind   string        `yaml:"kind"`
+			Config config.Config `yaml:",inline"`
 		}
-		node.Content = append(node.Content, yaml.MustParse(labelsHeader).Content()...)
-		again, faults := Decode(&node, false)
-		if diff := cmp.Diff(cfg, again, sameConfig); faults != nil || diff != "" && !strings.Contains(diff, `\n`) {
-			t.Fatalf("faults %v, -first +second:\n%s", faults, diff)
+		// The library knows no short form, and takes no quoted switch.
+		if yaml.Unmarshal(data, &want) != nil || want.Kind != "Labels" {
+			return
+		}
+		if diff := cmp.Diff(want.Config, got, sameConfig); diff != "" {
+			t.Fatalf("-library +ours:\n%s", diff)
 		}
 	})
 }
