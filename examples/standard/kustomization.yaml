@@ -1,0 +1,5 @@
+resources:
+- manifests/db.yaml
+- manifests/web.yaml
+transformers:
+- labels.yaml
