@@ -11,6 +11,6 @@ type app struct{ *cli.App }
 func run(args []string, streams cli.Streams) int {
 	a := &app{cli.New(streams, version)}
 	root := a.withBaseline(false, a.labelCommand)
-	root.AddCommand(a.checkCommand(), a.pinCommand(), a.migrateCommand(), a.embeddedKustomizeCommand())
+	root.AddCommand(a.checkCommand(), a.pinCommand(), a.usesCommand(), a.migrateCommand(), a.embeddedKustomizeCommand())
 	return a.Run(root, args)
 }

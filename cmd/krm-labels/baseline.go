@@ -13,6 +13,7 @@ import (
 type baselineFlags struct {
 	paths          []string
 	ref, namespace string
+	prune          bool
 }
 
 // withBaseline builds a command whose baseline comes from these flags.
@@ -31,6 +32,7 @@ func (b *baselineFlags) add(cmd *cobra.Command) {
 	flags.StringArrayVar(&b.paths, "baseline", nil,
 		"what is live: the previous render or kubectl get -o yaml, as a `FILE`, a folder or - (repeatable)")
 	flags.StringVar(&b.ref, "baseline-git", "", "what is live is the same -f or -k at this git `REF`")
+	flags.BoolVar(&b.prune, "prune", false, "objects that are only in the baseline are deleted by the apply")
 	flags.StringVarP(&b.namespace, "namespace", "n", "", "the `NAMESPACE` of objects that name none")
 }
 
@@ -66,7 +68,7 @@ func (a *app) readBaseline(ctx context.Context, b *baselineFlags) (live *cli.Liv
 		live, err = a.ReadBaseline(b.paths)
 	}
 	if live != nil {
-		live.Namespace = b.namespace
+		live.Namespace, live.Prune = b.namespace, b.prune
 	}
 	return live, err
 }

@@ -36,6 +36,8 @@ type App struct {
 	inputFlags
 	version string
 	started time.Time
+	// listsEdits shows the label-set infos without --verbose.
+	listsEdits bool
 	// log is the file of --log-file, and discards without one.
 	log io.Writer
 	// readConfig reads --config once, since it may be a pipe.
@@ -74,6 +76,7 @@ func (a *App) Run(root *cobra.Command, args []string) int {
 	}
 	if _, shown := errors.AsType[exitCode](err); err != nil && !shown {
 		a.printOutcome(finding.Of(err), true)
+		a.adviseOnBadFiles(err)
 		a.reportFailure(cmd, args, err)
 	}
 	return int(codeOf(err))

@@ -46,7 +46,9 @@ func (a *App) ReadRevision(ctx context.Context, ref string) (*Live, error) {
 	}
 	live := &Live{Files: withoutPatches(source), Findings: source.Findings}
 	if a.keepGoing {
-		live.skipUnparsable()
+		// A revision has the same stray files as the work tree, and the engine refuses any in a baseline.
+		kept, skipped := skipUnparsable(live.Files)
+		live.Files, live.Findings = kept, append(live.Findings, skipped...)
 	}
 	return live, nil
 }
@@ -60,16 +62,14 @@ func withoutPatches(source *repo.Input) []labels.File {
 	return slices.DeleteFunc(source.Files, func(f labels.File) bool { return isPatch[f.Name] })
 }
 
-// skipUnparsable lets --keep-going cover a revision, which has the same stray files as the work
-// tree. The engine refuses any bad file of a baseline.
-func (live *Live) skipUnparsable() {
-	live.Files = slices.DeleteFunc(live.Files, func(file labels.File) bool {
-		err := Unparsable([]labels.File{file})
-		if err != nil {
-			skipped := finding.Of(err)[0]
-			skipped.Code, skipped.Severity = finding.FileSkipped, finding.SeverityWarning
-			live.Findings = append(live.Findings, skipped)
+// skipUnparsable does for files what --keep-going has the engine do for its input.
+func skipUnparsable(files []labels.File) (kept []labels.File, skipped []finding.Finding) {
+	isBad := map[string]bool{}
+	if err := Unparsable(files); err != nil {
+		for _, f := range finding.Of(err) {
+			f.Code, f.Severity = finding.FileSkipped, finding.SeverityWarning
+			skipped, isBad[f.File] = append(skipped, f), true
 		}
-		return err != nil
-	})
+	}
+	return slices.DeleteFunc(files, func(f labels.File) bool { return isBad[finding.Escaped(finding.Finding{File: f.Name}).File] }), skipped
 }

@@ -26,6 +26,7 @@ func (a *App) CheckCommand(source Source) *cobra.Command {
 	}
 	source.addFlags(cmd)
 	a.AddInputFlags(cmd)
+	a.AddRequireFlag(cmd)
 	AddChoice(cmd, &format, "format", "text is for people, json for programs, sarif and github for a pull request", "text", "json", "sarif", "github")
 	return cmd
 }

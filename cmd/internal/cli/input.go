@@ -5,9 +5,11 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/krm-labels/krm-labels/pkg/config"
 	"github.com/krm-labels/krm-labels/pkg/finding"
 	"github.com/krm-labels/krm-labels/pkg/labels"
 	"github.com/krm-labels/krm-labels/pkg/repo"
@@ -19,42 +21,56 @@ type Input struct {
 	Files  []labels.File
 	// Baseline is nil when none was given.
 	Baseline []labels.File
-	Options  labels.Options
+	// Options has Inputs, which is never nil.
+	Options labels.Options
 	// FromRunner says that Files is the ResourceList of kustomize or kpt.
 	FromRunner bool
 
 	source *repo.Input
 }
 
-// inputFlags are the flags of every command that reads manifests.
+// inputFlags are the flags of the commands that read manifests.
 type inputFlags struct {
-	files          []string
-	kustomizations []string
-	exclude        []string
-	keepGoing      bool
-	configFile     string
-	strict         bool
-	ignore         []string
-	verbose        bool
-	maxInput       byteSize
+	files, kustomizations, exclude, crds []string
+	configFile, applyMode                string
+	ignore, warn, require                []string
+	keepGoing, strict, verbose           bool
+	maxInput                             byteSize
 }
 
 // AddInputFlags gives a command the flags that Read obeys.
 func (a *App) AddInputFlags(cmd *cobra.Command) {
+	a.addManifestFlags(cmd)
+	a.addConfigFlag(cmd, "take all but the rules from a config `FILE`")
+	flags := cmd.Flags()
+	flags.BoolVar(&a.strict, "strict", false, "fail on warnings")
+	flags.StringSliceVar(&a.ignore, "ignore", nil, "drop the warnings with this `CODE` (repeatable)")
+	flags.StringSliceVar(&a.warn, "warn", nil, "raise the infos with this `CODE` to warnings (repeatable)")
+	AddChoice(cmd, &a.applyMode, "apply-mode", "how the manifests are applied (default: read off each live object)",
+		string(labels.ClientSide), string(labels.ServerSide))
+	a.applyMode, cmd.Flag("apply-mode").DefValue = "", ""
+}
+
+// AddRequireFlag gives a command --require.
+func (a *App) AddRequireFlag(cmd *cobra.Command) {
+	cmd.Flags().StringSliceVar(&a.require, "require", nil, "fail unless every object has a label with this `KEY` (repeatable)")
+}
+
+func (a *App) addManifestFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringArrayVarP(&a.files, "filename", "f", nil, "read a `FILE`, or the manifests below a folder, instead of stdin (repeatable)")
 	flags.StringArrayVarP(&a.kustomizations, "kustomize", "k", nil, "build the kustomization in `DIR` as the input, with no plugins")
 	flags.StringArrayVar(&a.exclude, "exclude", nil, "in a folder, pass over what this gitignore `PATTERN` names, as a .krmignore does (repeatable)")
 	flags.BoolVar(&a.keepGoing, "keep-going", false, "warn of a file that can't be read, and go on without it")
-	flags.StringVar(&a.configFile, "config", "", "take places, strict and ignore from a config `FILE`")
-	flags.BoolVar(&a.strict, "strict", false, "fail on warnings")
-	flags.StringSliceVar(&a.ignore, "ignore", nil, "drop the warnings with this `CODE` (repeatable)")
-	flags.BoolVarP(&a.verbose, "verbose", "v", false, "also say what was done or left, and fold no repeats")
+	flags.StringArrayVar(&a.crds, "crds", nil, "learn custom kinds from the CRDs in this file or folder `PATH` (repeatable)")
+	flags.BoolVarP(&a.verbose, "verbose", "v", false, "also say what was done, left or passed over, and fold no repeats")
 	flags.Var(&a.maxInput, "max-input", "refuse more input than this `SIZE`, such as 1GiB")
-	cobra.CheckErr(cmd.MarkFlagDirname("kustomize"))
-	for _, name := range []string{"filename", "config"} {
-		cobra.CheckErr(cmd.MarkFlagFilename(name, "yaml", "yml", "json"))
-	}
+	cobra.CheckErr(errors.Join(cmd.MarkFlagDirname("kustomize"), cmd.MarkFlagFilename("filename", "yaml", "yml", "json")))
+}
+
+func (a *App) addConfigFlag(cmd *cobra.Command, usage string) {
+	cmd.Flags().StringVar(&a.configFile, "config", "", usage)
+	cobra.CheckErr(cmd.MarkFlagFilename("config", "yaml", "yml", "json"))
 }
 
 // Read returns the manifests and the config that the flags name, with what source reads around them.
@@ -73,23 +89,54 @@ func (a *App) readManifests() (*Input, error) {
 		_, configErr := a.readConfig()
 		return nil, cmp.Or(configErr, err)
 	}
-	return &Input{Files: source.Files, Options: labels.Options{Verbose: a.verbose}, source: source}, nil
+	return a.newInput(source), nil
 }
 
-// complete adds the config and the baseline to the manifests. --config replaces a runner's config.
+func (a *App) newInput(source *repo.Input) *Input {
+	return &Input{Files: source.Files, source: source, Options: labels.Options{
+		Verbose: a.verbose, KeepGoing: a.keepGoing, ApplyMode: labels.ApplyMode(a.applyMode),
+		Inputs: &labels.Inputs{Patches: source.Patches, Findings: source.Findings},
+	}}
+}
+
+// complete adds the config, the CRDs and the baseline to the manifests. --config replaces a runner's config.
 func (a *App) complete(ctx context.Context, in *Input, source Source) error {
+	var err error
 	if a.configFile != "" {
-		var err error
 		if in.Config, err = a.readConfig(); err != nil {
 			return err
 		}
 	}
 	in.Config.Strict = in.Config.Strict || a.strict
 	in.Config.Ignore = slices.Concat(in.Config.Ignore, a.ignore)
+	in.Config.Warn = slices.Concat(in.Config.Warn, a.warn)
+	if len(a.require) > 0 {
+		in.Config.Require = append(slices.Clip(in.Config.Require), config.Requirement{Keys: a.require})
+	}
+	if in.Options.Inputs.CRDs, err = a.readCRDs(); err != nil {
+		return err
+	}
 	return source.addTo(ctx, in)
 }
 
-// locate points findings about a build, and those of err, at their source files.
+func (a *App) readCRDs() ([]labels.File, error) {
+	if len(a.crds) == 0 {
+		return nil, nil
+	}
+	if slices.Contains(a.crds, StdinName) && a.ReadsStdin() {
+		return nil, Usagef("the CRDs and the manifests can't both come from stdin. Give the manifests with -f")
+	}
+	source, err := a.readPaths(a.crds, false)
+	if err != nil {
+		return nil, err
+	}
+	if len(source.Files) == 0 {
+		return nil, Usagef("--crds: %s holds no .yaml, .yml or .json file to read", strings.Join(a.crds, ", "))
+	}
+	return withoutPatches(source), nil
+}
+
+// locate points findings about a build, or those of err, at their source files.
 func (a *App) locate(in *Input, findings []labels.Finding, err error) {
 	if len(a.kustomizations) == 0 {
 		return

@@ -31,17 +31,37 @@ func (a *App) Say(text string) { a.printLines([]finding.Finding{{Message: text}}
 
 // PrintFindings shows errors and warnings on stderr, folded, or with --verbose everything.
 func (a *App) PrintFindings(findings []finding.Finding) {
-	if !a.verbose {
-		findings = report.Fold(withoutInfos(findings))
+	if a.verbose {
+		a.printLines(findings)
+		return
 	}
-	a.printLines(findings)
+	a.printLines(report.Fold(withoutInfos(findings)))
+	if a.listsEdits {
+		a.printLines(slices.DeleteFunc(slices.Clone(findings), func(f finding.Finding) bool {
+			return f.Code != finding.LabelSet || f.Severity != finding.SeverityInfo
+		}))
+	}
 }
 
 // printOutcome also says why a run failed when it has only warnings to show.
 func (a *App) printOutcome(findings []finding.Finding, failed bool) {
+	// A run that failed made no edits.
+	a.listsEdits = a.listsEdits && !failed
 	a.PrintFindings(findings)
 	if failed && len(findings) > 0 && findings[0].Severity == finding.SeverityWarning {
 		a.Say("error: under strict, a warning fails the run")
+	}
+}
+
+// adviseOnBadFiles names the ways past a file in a folder that is no manifest.
+func (a *App) adviseOnBadFiles(err error) {
+	isFolder := func(path string) bool {
+		info, err := os.Stat(path)
+		return err == nil && info.IsDir()
+	}
+	isBadFile := func(f finding.Finding) bool { return f.Code == "" && f.File != "" && !slices.Contains(a.files, f.File) }
+	if codeOf(err) == exitFailed && !a.keepGoing && slices.ContainsFunc(a.files, isFolder) && slices.ContainsFunc(finding.Of(err), isBadFile) {
+		a.Say("note: --exclude or a .krmignore leaves a file of a folder out, and --keep-going passes over all of -f that can't be read")
 	}
 }
 

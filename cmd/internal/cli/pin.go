@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"fmt"
-
 	"github.com/spf13/cobra"
 
 	"github.com/krm-labels/krm-labels/pkg/labels"
@@ -17,18 +15,22 @@ func (a *App) PinCommand(source Source) *cobra.Command {
 		Args:              NoArgs,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return a.Transform(cmd.Context(), source, dest, func(in *Input) (*Edited, error) {
-				pinned, err := labels.Pin(in.Config, in.Baseline, in.Files, in.Options)
-				if err != nil {
-					return nil, err
-				}
-				summary := fmt.Sprintf("Compared %d of %s with the baseline.", pinned.Compared, Count(pinned.Objects, "object"))
-				return &Edited{Result: &pinned.Result, Patches: pinned.Patches, Summary: summary}, nil
-			})
+			a.listsEdits = true
+			return a.Transform(cmd.Context(), source, dest, pin)
 		},
 	}
 	source.addFlags(cmd)
 	a.AddInputFlags(cmd)
 	dest.AddFlags(cmd)
 	return cmd
+}
+
+func pin(in *Input) (*labels.Result, error) {
+	// Only a verbose run has a finding for each place that was put back.
+	in.Options.Verbose = true
+	pinned, err := labels.Pin(in.Config, in.Baseline, in.Files, in.Options)
+	if err != nil {
+		return nil, err
+	}
+	return &pinned.Result, nil
 }

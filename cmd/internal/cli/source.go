@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -25,6 +26,8 @@ type Live struct {
 	CRDs []labels.File
 	// Namespace is that of objects that name none.
 	Namespace string
+	// Prune says that the apply deletes the objects that the input lacks.
+	Prune bool
 	// Findings came up while reading, and are judged with the rest.
 	Findings []labels.Finding
 }
@@ -37,6 +40,9 @@ func (s Source) addFlags(cmd *cobra.Command) {
 
 // addTo completes the input with what the source reads.
 func (s Source) addTo(ctx context.Context, in *Input) error {
+	if s.Read == nil {
+		return nil
+	}
 	live, err := s.Read(ctx, in)
 	if err != nil || live == nil {
 		return err
@@ -46,6 +52,10 @@ func (s Source) addTo(ctx context.Context, in *Input) error {
 		// To the engine, no file means that no baseline was given.
 		in.Baseline = []labels.File{{Name: "the baseline"}}
 	}
-	in.Options.Namespace = live.Namespace
+	in.Options.Namespace, in.Options.Prune = live.Namespace, live.Prune
+	inputs := in.Options.Inputs
+	inputs.Baseline = in.Baseline
+	inputs.CRDs = slices.Concat(inputs.CRDs, live.CRDs)
+	inputs.Findings = slices.Concat(inputs.Findings, live.Findings)
 	return nil
 }

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"os/signal"
 	"syscall"
 
@@ -29,16 +30,8 @@ func (d *Destination) AddFlags(cmd *cobra.Command) {
 
 func (d Destination) patches() bool { return d.format == "patches" }
 
-// Edited is the outcome of a Job.
-type Edited struct {
-	*labels.Result
-	Patches func() []byte
-	// Summary is a last line for stderr, and may be empty.
-	Summary string
-}
-
 // Job edits an input.
-type Job func(*Input) (*Edited, error)
+type Job func(*Input) (*labels.Result, error)
 
 // Transform is the frame of every command that edits: read, run the job, write.
 func (a *App) Transform(ctx context.Context, source Source, dest Destination, job Job) error {
@@ -58,6 +51,8 @@ func (a *App) Transform(ctx context.Context, source Source, dest Destination, jo
 	if err != nil {
 		return err
 	}
+	// A diff of a build is only to be looked at.
+	in.Options.WritesBack = dest.inPlace || dest.diff && len(a.kustomizations) == 0
 	served, err := a.serve(ctx, in, source, func() ([]byte, []labels.Finding, error) {
 		if dest.diff || dest.patches() {
 			// With exit 0 and no items on stdout, kpt would delete every file.
@@ -84,8 +79,8 @@ func (a *App) Transform(ctx context.Context, source Source, dest Destination, jo
 	}
 	a.locate(in, edited.Findings, nil)
 	a.PrintFindings(edited.Findings)
-	if edited.Summary != "" {
-		a.Say(edited.Summary)
+	if in.Baseline != nil {
+		a.Say(fmt.Sprintf("Compared %d of %s with the baseline.", edited.Compared, Count(edited.Objects, "object")))
 	}
 	if edited.Objects == 0 {
 		a.Say("note: the input holds no object that reaches a cluster, so nothing was changed")
@@ -94,9 +89,9 @@ func (a *App) Transform(ctx context.Context, source Source, dest Destination, jo
 	case dest.patches():
 		return a.Print(edited.Patches())
 	case dest.diff:
-		return a.printDiff(edited.Result, len(in.Files))
+		return a.printDiff(edited, len(in.Files))
 	case dest.inPlace:
-		return a.writeInPlace(ctx, edited.Result, in.Files)
+		return a.writeInPlace(ctx, edited, in.Files)
 	}
 	return a.Print(edited.Stream())
 }

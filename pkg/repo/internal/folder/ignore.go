@@ -45,8 +45,11 @@ func (i Ignore) at(root string) (rules, error) {
 			return r, err
 		}
 	}
-	// A folder that is named outright is read, so drop what would leave out all of it.
-	r.fromFiles = slices.DeleteFunc(r.fromFiles, func(p gitignore.Pattern) bool { return p.Match(steps(root), true) != gitignore.NoMatch })
+	// A folder that is named outright is read, so drop the anchored patterns that name it or one above it.
+	r.fromFiles = slices.DeleteFunc(r.fromFiles, func(p gitignore.Pattern) bool {
+		_, isEnd := p.(endPattern)
+		return !isEnd && p.Match(steps(root), true) != gitignore.NoMatch
+	})
 	return r, nil
 }
 
@@ -65,13 +68,30 @@ func (r rules) within(dir string) (rules, error) {
 	return r, err
 }
 
-// parsePattern respells two forms that the library reads otherwise than git: "dir/**" is what
-// is in dir and not dir itself, and "[!a]" negates a class.
+// parsePattern respells the forms that the library reads otherwise than git: "dir/**" is what is in
+// dir and not dir itself, "[!a]" negates a class, and a pattern with no anchor fits the end of a path.
 func parsePattern(pattern, dir string) gitignore.Pattern {
+	pattern = strings.ReplaceAll(pattern, "[!", "[^")
 	if strings.HasSuffix(pattern, "/**") {
 		pattern += "/*"
 	}
-	return gitignore.ParsePattern(strings.ReplaceAll(pattern, "[!", "[^"), steps(dir))
+	body := strings.TrimPrefix(pattern, "!")
+	end, hasStars := strings.CutPrefix(body, "**/")
+	length := strings.Count(strings.TrimRight(end, "/ "), "/") + 1
+	if !hasStars && length > 1 || strings.Contains(end, "**") {
+		return gitignore.ParsePattern(pattern, steps(dir))
+	}
+	return endPattern{gitignore.ParsePattern(strings.TrimSuffix(pattern, body)+"/"+end, nil), length, len(steps(dir))}
+}
+
+// endPattern is matched against the last steps of a path, below a folder of some depth.
+type endPattern struct {
+	anchored      gitignore.Pattern
+	length, depth int
+}
+
+func (p endPattern) Match(path []string, isDir bool) gitignore.MatchResult {
+	return p.anchored.Match(path[max(len(path)-p.length, p.depth):], isDir)
 }
 
 func (r rules) excludes(path string, isDir bool) bool {

@@ -18,15 +18,15 @@ import (
 
 // Origins knows which file each object of a build came from.
 type Origins struct {
-	// files has a real path for each document of the output, or "" where kustomize tells none.
-	files  []string
+	// files has a real path for each object of the output, or "" where kustomize tells none.
+	files  map[finding.Object]string
 	parsed map[string]map[string][]*yaml.Node
 }
 
 // FindOrigins builds dir once more, with origin annotations. The output is never taken from
 // this build, where a replacement or a patch could see them and copy them.
 func FindOrigins(dir string) *Origins {
-	o := &Origins{parsed: map[string]map[string][]*yaml.Node{}}
+	o := &Origins{files: map[finding.Object]string{}, parsed: map[string]map[string][]*yaml.Node{}}
 	realDir, err := folder.RealPath(dir)
 	if err != nil {
 		return o
@@ -41,7 +41,7 @@ func FindOrigins(dir string) *Origins {
 		if origin, _ := r.GetOrigin(); origin != nil && origin.Repo == "" {
 			file = resolve(realDir, cmp.Or(origin.Path, origin.ConfiguredIn))
 		}
-		o.files = append(o.files, file)
+		o.files[finding.Object{APIVersion: r.GetApiVersion(), Kind: r.GetKind(), Namespace: r.GetNamespace(), Name: r.GetName()}] = file
 	}
 	return o
 }
@@ -68,10 +68,13 @@ func (w withOrigins) ReadFile(path string) ([]byte, error) {
 // Of returns the real path of the file behind a finding about the output, and the line in it that comes
 // nearest to the finding's field. They are "" and 0 where they are not known.
 func (o *Origins) Of(f finding.Finding) (file string, line int) {
-	if f.Document < 1 || f.Document > len(o.files) || o.files[f.Document-1] == "" {
+	if _, known := o.files[f.Object]; !known {
+		// The namespace may be the default that the run was given.
+		f.Object.Namespace = ""
+	}
+	if file = o.files[f.Object]; file == "" {
 		return "", 0
 	}
-	file = o.files[f.Document-1]
 	if o.parsed[file] == nil {
 		o.parsed[file] = objectsByID(file)
 	}

@@ -1,0 +1,106 @@
+package cli
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/krm-labels/krm-labels/pkg/finding"
+	"github.com/krm-labels/krm-labels/pkg/labels"
+	"github.com/krm-labels/krm-labels/pkg/repo"
+)
+
+// UsesCommand returns uses, which searches what source reads. With the zero Source it searches
+// the manifests of -f, -k or stdin. The caller adds Long and Example.
+func (a *App) UsesCommand(source Source) *cobra.Command {
+	var format string
+	cmd := &cobra.Command{
+		Use:   "uses KEY[=VALUE]...",
+		Short: "List what carries, selects on or names a label",
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return Usagef("uses takes one or more labels, each as KEY or KEY=VALUE")
+			}
+			return nil
+		},
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE:              func(cmd *cobra.Command, args []string) error { return a.uses(cmd.Context(), source, args, format) },
+	}
+	if source.Read == nil {
+		a.addManifestFlags(cmd)
+	}
+	source.addFlags(cmd)
+	a.addConfigFlag(cmd, "take places from a config `FILE`")
+	AddChoice(cmd, &format, "format", "text is for people, json for programs", "text", "json")
+	return cmd
+}
+
+func (a *App) uses(ctx context.Context, source Source, asked []string, format string) error {
+	in, err := a.readSearched(ctx, source)
+	if err != nil {
+		return err
+	}
+	stop := a.Progress("Searching")
+	uses, err := labels.Uses(in.Config, in.Files, asked, in.Options)
+	stop()
+	if err != nil {
+		a.locate(in, nil, err)
+		return err
+	}
+	places := make([]finding.Finding, len(uses))
+	for i, u := range uses {
+		places[i] = finding.Finding{Object: u.Object, Field: u.Field, Key: u.Key, File: u.File, Line: u.Line}
+	}
+	a.locate(in, places, nil)
+	for i, place := range places {
+		uses[i].File, uses[i].Line = place.File, place.Line
+	}
+	a.PrintFindings(in.Options.Inputs.Findings)
+	if format == "json" {
+		text, err := json.MarshalIndent(map[string][]labels.Use{"uses": append([]labels.Use{}, uses...)}, "", "  ")
+		return cmp.Or(err, a.Print(append(text, '\n')))
+	}
+	if len(uses) == 0 {
+		a.Say("No use was found.")
+		return nil
+	}
+	return a.Print(usesTable(uses))
+}
+
+func (a *App) readSearched(ctx context.Context, source Source) (*Input, error) {
+	if source.Read != nil {
+		in := a.newInput(&repo.Input{})
+		err := a.complete(ctx, in, source)
+		in.Files = in.Baseline
+		return in, err
+	}
+	in, err := a.Read(ctx, source)
+	if err == nil && a.keepGoing {
+		// Uses returns no findings, so it could not say what it passed over.
+		var skipped []finding.Finding
+		in.Files, skipped = skipUnparsable(in.Files)
+		in.Options.Inputs.Findings = append(in.Options.Inputs.Findings, skipped...)
+	}
+	return in, err
+}
+
+func usesTable(uses []labels.Use) []byte {
+	var out bytes.Buffer
+	table := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
+	_, _ = fmt.Fprintln(table, "ROLE\tKEY\tVALUE\tOBJECT\tFIELD\tPLACE") // A buffer takes every write.
+	for _, u := range uses {
+		f := finding.Escaped(finding.Finding{Object: u.Object, Field: u.Field, Key: u.Key, New: &u.Value, File: u.File})
+		place := cmp.Or(f.File, "-")
+		if u.Line > 0 {
+			place += fmt.Sprintf(":%d", u.Line)
+		}
+		_, _ = fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\n", u.Role, f.Key, cmp.Or(*f.New, "-"), f.Object, f.Field, place)
+	}
+	_ = table.Flush()
+	return out.Bytes()
+}
