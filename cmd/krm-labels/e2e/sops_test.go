@@ -1,0 +1,35 @@
+package e2e
+
+import (
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+func TestAFileOfSOPSStaysDecryptable(t *testing.T) {
+	need(t, "sops", "age-keygen")
+	const secret = `{"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "db"}, "stringData": {"password": "hunter2"}}`
+	for name, c := range map[string]struct{ file, text, encrypted string }{
+		"its data":      {"repo/db.yaml", secret + "\n---\n" + configMap, "^stringData$"},
+		"all of it":     {"repo/db.yaml", secret, "."},
+		"its data JSON": {"repo/db.json", secret, "^stringData$"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			sh := newShell(t)
+			sh.env = []string{"SOPS_AGE_KEY_FILE=" + filepath.Join(sh.dir, "key")}
+			sh.run("age-keygen", "-o", "key")
+			sh.write(c.file, c.text)
+			sh.write("repo/plain.yaml", configMap)
+			sh.run("sops", "encrypt", "--in-place", "--age", strings.TrimSpace(sh.run("age-keygen", "-y", "key").stdout), "--encrypted-regex", c.encrypted, c.file)
+
+			sh.contains(sh.run("krm-labels", "team=blue", "-f", "repo", "--in-place").stderr, "[encrypted]")
+			sh.contains(sh.read("repo/plain.yaml"), "team: blue")
+			sh.contains(sh.run("sops", "decrypt", c.file).stdout, "hunter2")
+			sh.run("krm-labels", "team=blue", "-f", "repo", "--diff")
+
+			// On stdout it is labelled, and that is the harm.
+			sh.write(c.file, sh.run("krm-labels", "team=blue", "-f", c.file).stdout)
+			sh.contains(sh.try("sops", "decrypt", c.file).stderr, "MAC mismatch")
+		})
+	}
+}
