@@ -1,14 +1,12 @@
 package e2e
 
 import (
-	"os"
+	"encoding/json"
+	"fmt"
 	"path/filepath"
-	"reflect"
 	"slices"
 	"strings"
 	"testing"
-
-	"sigs.k8s.io/yaml"
 )
 
 // labelled lists the paths of the maps that hold the key.
@@ -20,61 +18,127 @@ func labelled(value any, path, key string) (paths []string) {
 	o, _ := value.(object)
 	for name, inner := range o {
 		if name == key {
-			paths = append(paths, path)
+			paths = append(paths, strings.TrimPrefix(path, ".spec."))
 		}
-		paths = append(paths, labelled(inner, path+"/"+name, key)...)
+		paths = append(paths, labelled(inner, path+"."+name, key)...)
 	}
 	slices.Sort(paths)
 	return paths
 }
 
-// The CRDs are other projects' work and are not in this repository. KRM_LABELS_CRDS names a
-// folder with a crd.yaml and a sample.yaml in each of its folders.
-func TestLabelsInCustomKindsAreStoredNotPruned(t *testing.T) {
-	folders, _ := filepath.Glob(filepath.Join(os.Getenv("KRM_LABELS_CRDS"), "*", "crd.yaml"))
-	if len(folders) == 0 {
-		t.Skip("skipped, since KRM_LABELS_CRDS names no folder of CRDs")
-	}
-	const own, pods, selector = "/metadata/labels", "/spec/template/metadata/labels", "/spec/selector/matchLabels"
-	const claims = "/spec/volumeClaimTemplates/metadata/labels"
-	// added gives each sample the claim templates that it lacks.
-	claim := "{metadata: {name: data}, spec: {accessModes: [ReadWriteOnce]}}"
-	kinds := map[string]struct {
-		added string
-		want  []string
-	}{
-		"Rollout":        {"", []string{own, selector, pods}},
-		"CloneSet":       {"volumeClaimTemplates: [" + claim + "]", []string{own, selector, pods, claims}},
-		"StatefulSet":    {"volumeClaimTemplates: [" + claim + "]", []string{own, selector, pods, claims}},
-		"Prometheus":     {"storage: {volumeClaimTemplate: " + claim + "}", []string{own, "/spec/podMetadata/labels", "/spec/storage/volumeClaimTemplate/metadata/labels"}},
-		"KafkaNodePool":  {"", []string{own, "/spec/template/persistentVolumeClaim/metadata/labels", "/spec/template/pod/metadata/labels"}},
-		"SidecarSet":     {"", []string{own}},
-		"Cluster":        {"", []string{own}},
-		"ServiceMonitor": {"", []string{own}},
-	}
-	for _, crd := range folders {
-		t.Run(filepath.Base(filepath.Dir(crd)), func(t *testing.T) {
-			sh, c := newShell(t), newCluster(t)
-			definition := sh.run("kubectl", c.with("create", "-f", crd, "-o", "json")...).stdout
-			sh.run("kubectl", c.with("wait", "--for", "condition=Established", "-f", crd)...)
-			kind := sh.field(definition, "CustomResourceDefinition", "spec.names.kind").(string)
+func testdata(name string) string { return filepath.Join(root, "cmd/krm-labels/e2e/testdata", name) }
 
-			samples := sh.objects(sh.run("cat", filepath.Join(filepath.Dir(crd), "sample.yaml")).stdout)
-			sample := samples[slices.IndexFunc(samples, func(o object) bool { return o["kind"] == kind })]
-			delete(sample["metadata"].(object), "namespace")
-			spec := sample["spec"].(object)
-			if err := yaml.Unmarshal([]byte(kinds[kind].added), &spec); err != nil {
-				t.Fatal(err)
-			}
-			text, err := yaml.Marshal(sample)
-			if err != nil {
-				t.Fatal(err)
-			}
-			out := sh.pipe(string(text)).run("krm-labels", "probe=x", "--include-selectors", "--include-volume-claim-templates").stdout
-			c.accepts(sh, out, "--server-side", "--validate=strict")
-			if stored := labelled(sh.objects(c.get(sh, out))[0]["items"], "", "probe"); !reflect.DeepEqual(kinds[kind].want, stored) {
-				t.Errorf("stored at %s, want %s", strings.Join(stored, " "), strings.Join(kinds[kind].want, " "))
-			}
-		})
+// install returns the server's own copy of a CRD, once it serves the kind.
+func (c cluster) install(sh shell, name string) string {
+	sh.Helper()
+	crd := sh.run("cat", testdata(name)).stdout
+	c.accepts(sh, crd)
+	sh.pipe(crd).run("kubectl", c.with("wait", "--for", "condition=Established", "-f", "-")...)
+	return c.get(sh, crd)
+}
+
+func TestLabelsGoWhereTheServerStoresThemAndNowhereElse(t *testing.T) {
+	sh, c := newShell(t), newCluster(t)
+	sh.write("crd.yaml", c.install(sh, "farms.yaml"))
+	farm := sh.run("cat", testdata("farm.yaml")).stdout
+	const switches = "includeTemplates: true, includeVolumeClaimTemplates: true, includeMetadata: false"
+	sh.write("config.yaml", "labels: [{pairs: {label: x}, "+switches+"}]\nannotations: [{pairs: {note: x}, "+switches+"}]\n")
+	out := sh.pipe(farm).run("krm-labels", "--config", "config.yaml", "--crds", "crd.yaml")
+	c.accepts(sh, out.stdout, "--server-side", "--validate=strict")
+
+	stored := sh.objects(c.get(sh, farm))[0]["items"]
+	roomy := []string{"crews.day", "crews.night", "disks", "embedded", "extras.podTemplate", "extras.volumeClaimTemplates", "openMetadata", "openTemplate", "worker"}
+	below := func(templates []string, field string) (paths []string) {
+		for _, template := range templates {
+			paths = append(paths, template+".metadata."+field)
+		}
+		return slices.Sorted(slices.Values(paths))
+	}
+	sh.equal(below(append(roomy, "named", "noAnnotations"), "labels"), labelled(stored, "", "label"))
+	sh.equal(below(roomy, "annotations"), labelled(stored, "", "note"))
+
+	// Each template that was left is one in which the server refuses a label.
+	for _, template := range []string{"bareTemplate", "fixedKeys", "flatMetadata", "noMetadataTemplate", "openSpecTemplate", "unnamed", "worker.spec.volumes[0].claim"} {
+		sh.contains(out.stderr, "spec."+template+".metadata.labels: the template is left without labels")
+		path := strings.NewReplacer(".", "/", "[0]", "[]").Replace("spec." + template + ".metadata.labels")
+		sh.write("forced.yaml", "labels: [{pairs: {label: x}, "+switches+"}]\nplaces: [{group: acme.test, kind: Farm, role: template, path: '"+path+"'}]\n")
+		forced := sh.pipe(farm).run("krm-labels", "--config", "forced.yaml", "--crds", "crd.yaml").stdout
+		sh.contains(c.apply(sh, forced, "--validate=strict", "--dry-run=server").stderr, "spec."+template+".metadata")
+	}
+}
+
+// barns returns a Barn before and after each change, under each field of the CRD.
+func barns() (names []string, live, next string) {
+	const (
+		none, empty, app = "", "metadata: {}, ", "metadata: {labels: {app: a}}, "
+		annotated        = "metadata: {labels: {app: a}, annotations: {note: x}}, "
+	)
+	changes := [][3]string{
+		{"unchanged", app, app},
+		{"first", none, app},
+		{"first-in-metadata", empty, app},
+		{"added", app, "metadata: {labels: {app: a, team: x}}, "},
+		{"changed", app, "metadata: {labels: {app: b}}, "},
+		{"emptied", app, "metadata: {labels: {}}, "},
+		{"labels-gone", app, empty},
+		{"metadata-gone", app, none},
+		{"annotated", app, annotated},
+		{"annotation-gone", annotated, app},
+	}
+	add := func(field, change, before, after string) {
+		name, format := strings.ToLower(field)+"-"+change, "---\n{apiVersion: acme.test/v1, kind: Barn, metadata: {name: %s}, spec: {%s: %s}}\n"
+		if field == "onList" {
+			before, after = "["+before+"]", "["+after+"]"
+		}
+		names, live, next = append(names, name), live+fmt.Sprintf(format, name, field, before), next+fmt.Sprintf(format, name, field, after)
+	}
+	for _, field := range []string{"free", "byName", "above", "open", "onTemplate", "onMetadata", "onLabels", "onSelector", "onList"} {
+		for _, change := range changes {
+			const holder = "{template: {%sspec: {containers: []}}}"
+			add(field, change[0], fmt.Sprintf(holder, change[1]), fmt.Sprintf(holder, change[2]))
+		}
+	}
+	for _, field := range []string{"free", "above", "open", "onSelector"} {
+		const holder = "{selector: {matchLabels: {app: %[1]s}}, template: {metadata: {labels: {app: %[1]s}}, spec: {containers: []}}}"
+		add(field, "selector", fmt.Sprintf(holder, "a"), fmt.Sprintf(holder, "b"))
+	}
+	return names, live, next
+}
+
+func TestCheckRefusesWhatTheRulesOfACRDRefuse(t *testing.T) {
+	sh, c := newShell(t), newCluster(t)
+	names, live, next := barns()
+	crd := c.install(sh, "barns.yaml")
+	c.accepts(sh, live, "--validate=strict")
+	sh.write("live.yaml", c.get(sh, live)+"---\n"+crd)
+
+	var report struct {
+		Findings []struct {
+			Code   string
+			Object struct{ Name string }
+		}
+	}
+	if err := json.Unmarshal([]byte(sh.pipe(next).exits(1, "krm-labels", "check", "--baseline", "live.yaml", "--format", "json").stdout), &report); err != nil {
+		t.Fatal(err)
+	}
+	refused := map[string]bool{}
+	for _, f := range report.Findings {
+		refused[f.Object.Name] = refused[f.Object.Name] || f.Code == "update-rejected"
+	}
+	byServer := accepted(sh, c, next, "--validate=strict")
+	for _, name := range names {
+		if refused[name] == byServer[name] {
+			t.Errorf("%s: the server accepts it: %v; check refuses it: %v", name, byServer[name], refused[name])
+		}
+	}
+	t.Logf("the server accepts %d of %d updates", len(byServer), len(names))
+
+	pinned := sh.pipe(next).run("krm-labels", "pin", "--baseline", "live.yaml").stdout
+	byServer = accepted(sh, c, pinned, "--validate=strict")
+	for _, name := range names {
+		// To a rule an empty map differs from none, and pin puts back only labels.
+		if !byServer[name] && !strings.HasSuffix(name, "first-in-metadata") {
+			t.Errorf("%s: the server refuses pin's output", name)
+		}
 	}
 }

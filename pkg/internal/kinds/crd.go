@@ -97,7 +97,7 @@ var (
 // It knows self == oldSelf and self.f == oldSelf.f, joined by && or behind a test that f is absent.
 // Any other rule depends on more than the field, and freezes nothing.
 func frozenBy(rule string) [][]string {
-	if !strings.Contains(rule, "oldSelf") || strings.ContainsAny(rule, "?'\",") {
+	if !strings.Contains(rule, "oldSelf") || strings.ContainsAny(rule, "?'\",") || strings.Contains(rule, "()") {
 		return nil
 	}
 	alternatives := strings.Split(spacing.ReplaceAllString(rule, ""), "||")

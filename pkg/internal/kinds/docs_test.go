@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -19,6 +20,25 @@ func CustomKinds() []string {
 		names = append(names, row.Group+" "+row.Kind)
 	}
 	return names
+}
+
+// ReaderPaths lets them see that every reader has one, of the kinds that only read and of the operators and policies that read much.
+func ReaderPaths() []string {
+	rows := readerKinds()
+	for _, row := range slices.Concat(builtInKinds(), customKinds()) {
+		if row.Group == "monitoring.coreos.com" || strings.Contains(row.Kind, "AdmissionPolicy") {
+			rows = append(rows, row)
+		}
+	}
+	var paths []string
+	for _, row := range rows {
+		for _, s := range row.places {
+			if !s.Role.IsTemplate() {
+				paths = append(paths, row.Group+" "+row.Kind+" "+s.Spelling)
+			}
+		}
+	}
+	return paths
 }
 
 var (

@@ -1,0 +1,109 @@
+# Readers of the label tier, and the kind in subjects.yaml that they read it from. A reader stands in the
+# namespace prod unless it names another. One that is `blind` does not see the subject from there, and one
+# that `stays` also looks in namespaces that are not in view, so it does not follow a rename.
+- {type: security.istio.io/v1 AuthorizationPolicy, reads: Deployment, spec: &workload {selector: &selector {matchLabels: &pairs {tier: a}}}}
+- {type: security.istio.io/v1 AuthorizationPolicy, reads: Deployment, spec: *workload, namespace: istio-system, stays: true}
+- {type: security.istio.io/v1 AuthorizationPolicy, reads: Deployment, spec: *workload, namespace: other, blind: true}
+- {type: security.istio.io/v1 PeerAuthentication, reads: Deployment, spec: *workload}
+- {type: security.istio.io/v1 PeerAuthentication, reads: Deployment, spec: *workload, namespace: istio-system, blind: true}
+- {type: security.istio.io/v1 RequestAuthentication, reads: Deployment, spec: *workload}
+- {type: security.istio.io/v1 RequestAuthentication, reads: Deployment, spec: *workload, namespace: istio-system, stays: true}
+- {type: telemetry.istio.io/v1 Telemetry, reads: Deployment, spec: *workload}
+- {type: telemetry.istio.io/v1 Telemetry, reads: Deployment, spec: *workload, namespace: istio-system, blind: true}
+- {type: extensions.istio.io/v1alpha1 WasmPlugin, reads: Deployment, spec: *workload}
+- {type: extensions.istio.io/v1alpha1 TrafficExtension, reads: Deployment, spec: *workload}
+- {type: networking.istio.io/v1beta1 ProxyConfig, reads: Deployment, spec: *workload}
+- {type: networking.istio.io/v1 Sidecar, reads: Deployment, spec: &sidecar {workloadSelector: {labels: *pairs}}}
+- {type: networking.istio.io/v1 ServiceEntry, reads: Deployment, spec: *sidecar}
+- {type: networking.istio.io/v1alpha3 EnvoyFilter, reads: Deployment, spec: *sidecar}
+- {type: networking.istio.io/v1alpha3 EnvoyFilter, reads: Deployment, spec: *sidecar, namespace: istio-system, stays: true}
+- {type: networking.istio.io/v1 Gateway, reads: Deployment, spec: {selector: *pairs}, namespace: other}
+- {type: networking.istio.io/v1 DestinationRule, reads: Deployment, spec: {host: web, subsets: [{labels: *pairs}], workloadSelector: *selector}}
+- {type: networking.istio.io/v1 DestinationRule, reads: Deployment, spec: {host: web.prod.svc.cluster.local, subsets: [{labels: *pairs}]}, namespace: other}
+- type: networking.istio.io/v1 VirtualService
+  reads: Deployment
+  namespace: other
+  spec: {http: &routes [{match: [{sourceLabels: *pairs, sourceNamespace: prod}]}], tcp: *routes, tls: *routes}
+- {type: networking.istio.io/v1 VirtualService, reads: Deployment, spec: {http: [{match: [{sourceLabels: *pairs}]}]}, namespace: other, stays: true}
+
+- type: cilium.io/v2 CiliumNetworkPolicy
+  reads: Deployment
+  spec: &policy
+    endpointSelector: &endpoint {matchLabels: {"k8s:tier": a, "k8s:io.kubernetes.pod.namespace": prod}}
+    ingress: &ingress [{fromEndpoints: [*endpoint], fromRequires: [*endpoint]}]
+    ingressDeny: *ingress
+    egress: &egress [{toEndpoints: [*endpoint], toRequires: [*endpoint]}]
+    egressDeny: *egress
+  specs: [*policy]
+- {type: cilium.io/v2 CiliumNetworkPolicy, reads: Deployment, spec: {endpointSelector: {matchExpressions: [{key: "any:tier", operator: Exists}]}}}
+- {type: cilium.io/v2 CiliumNetworkPolicy, reads: Deployment, spec: {ingress: *ingress}, namespace: other}
+- {type: cilium.io/v2 CiliumNetworkPolicy, reads: Deployment, spec: {ingress: [{fromEndpoints: [*selector]}]}, namespace: other, blind: true}
+- {type: cilium.io/v2 CiliumNetworkPolicy, reads: Deployment, spec: {ingress: [{fromNodes: [*selector]}]}, blind: true}
+- type: cilium.io/v2 CiliumNetworkPolicy
+  reads: Service
+  namespace: other
+  spec: &toServices {egress: &services [{toServices: [{k8sServiceSelector: {selector: *selector, namespace: prod}}]}], egressDeny: *services}
+  specs: [*toServices]
+- {type: cilium.io/v2 CiliumClusterwideNetworkPolicy, reads: Deployment, spec: *policy, specs: [*policy], namespace: ""}
+- {type: cilium.io/v2 CiliumClusterwideNetworkPolicy, reads: Service, spec: *toServices, specs: [*toServices], namespace: ""}
+- {type: cilium.io/v2 CiliumClusterwideNetworkPolicy, reads: Deployment, spec: {endpointSelector: *selector}, namespace: "", stays: true}
+- {type: cilium.io/v2 CiliumEgressGatewayPolicy, reads: Deployment, spec: {selectors: [{podSelector: *endpoint}]}, namespace: ""}
+- {type: cilium.io/v2 CiliumEgressGatewayPolicy, reads: Namespace, spec: {selectors: [{namespaceSelector: *selector}]}, namespace: ""}
+- {type: cilium.io/v2 CiliumLocalRedirectPolicy, reads: Deployment, spec: {redirectBackend: {localEndpointSelector: *selector}}}
+- {type: cilium.io/v2 CiliumLoadBalancerIPPool, reads: Service, spec: {serviceSelector: *selector}, namespace: "", stays: true}
+- {type: cilium.io/v2alpha1 CiliumL2AnnouncementPolicy, reads: Service, spec: {serviceSelector: *selector}, namespace: "", stays: true}
+
+- type: gateway.networking.k8s.io/v1 Gateway
+  reads: Namespace
+  namespace: other
+  spec: {allowedListeners: &allowed {namespaces: {from: Selector, selector: *selector}}, listeners: &listeners [{allowedRoutes: *allowed}]}
+- {type: gateway.networking.k8s.io/v1 ListenerSet, reads: Namespace, spec: {listeners: *listeners}, namespace: other}
+- {type: gateway.networking.x-k8s.io/v1alpha1 XListenerSet, reads: Namespace, spec: {listeners: *listeners}, namespace: other}
+
+- {type: monitoring.coreos.com/v1 PodMonitor, reads: Deployment, spec: *workload}
+- {type: monitoring.coreos.com/v1 PodMonitor, reads: Deployment, spec: {selector: &web {matchLabels: {app: web}}, jobLabel: tier, podTargetLabels: [tier]}}
+- {type: monitoring.coreos.com/v1 ServiceMonitor, reads: Service, spec: &monitor {selector: *selector, namespaceSelector: {matchNames: [prod]}}, namespace: other}
+- {type: monitoring.coreos.com/v1 ServiceMonitor, reads: Service, spec: {selector: *web, jobLabel: tier, targetLabels: [tier]}}
+- {type: monitoring.coreos.com/v1 ServiceMonitor, reads: Deployment, spec: {selector: *web, podTargetLabels: [tier]}}
+- {type: monitoring.coreos.com/v1 Probe, reads: Ingress, spec: {targets: {ingress: *monitor}}, namespace: other}
+- {type: monitoring.coreos.com/v1 Prometheus, reads: ServiceMonitor, spec: {serviceMonitorSelector: *selector}}
+- {type: monitoring.coreos.com/v1 Prometheus, reads: ServiceMonitor, spec: {serviceMonitorSelector: *selector}, namespace: other, blind: true}
+- {type: monitoring.coreos.com/v1 Prometheus, reads: PodMonitor, spec: {podMonitorSelector: *selector, podMonitorNamespaceSelector: {}}, namespace: other, stays: true}
+- {type: monitoring.coreos.com/v1 Prometheus, reads: Probe, spec: {probeSelector: *selector}}
+- {type: monitoring.coreos.com/v1 Prometheus, reads: ScrapeConfig, spec: {scrapeConfigSelector: *selector}}
+- {type: monitoring.coreos.com/v1 Prometheus, reads: PrometheusRule, spec: {ruleSelector: *selector}}
+- type: monitoring.coreos.com/v1alpha1 PrometheusAgent
+  reads: Namespace
+  spec: &agent
+    serviceMonitorNamespaceSelector: *selector
+    podMonitorNamespaceSelector: *selector
+    probeNamespaceSelector: *selector
+    scrapeConfigNamespaceSelector: *selector
+- {type: monitoring.coreos.com/v1 Prometheus, reads: Namespace, spec: {<<: *agent, ruleNamespaceSelector: *selector}}
+- {type: monitoring.coreos.com/v1alpha1 PrometheusAgent, reads: ServiceMonitor, spec: {serviceMonitorSelector: *selector}}
+- {type: monitoring.coreos.com/v1alpha1 PrometheusAgent, reads: PodMonitor, spec: {podMonitorSelector: *selector}}
+- {type: monitoring.coreos.com/v1alpha1 PrometheusAgent, reads: Probe, spec: {probeSelector: *selector}}
+- {type: monitoring.coreos.com/v1alpha1 PrometheusAgent, reads: ScrapeConfig, spec: {scrapeConfigSelector: *selector}}
+- {type: monitoring.coreos.com/v1 ThanosRuler, reads: PrometheusRule, spec: {ruleSelector: *selector}}
+- {type: monitoring.coreos.com/v1 ThanosRuler, reads: Namespace, spec: {ruleNamespaceSelector: *selector}}
+- {type: monitoring.coreos.com/v1 Alertmanager, reads: AlertmanagerConfig, spec: {alertmanagerConfigSelector: *selector}}
+- {type: monitoring.coreos.com/v1 Alertmanager, reads: Namespace, spec: {alertmanagerConfigNamespaceSelector: *selector}}
+
+- type: admissionregistration.k8s.io/v1 ValidatingAdmissionPolicy
+  reads: ConfigMap
+  namespace: ""
+  spec: &constraints
+    matchConstraints: &objects
+      objectSelector: *selector
+      namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: prod}}
+      resourceRules: [{resources: [configmaps]}]
+- {type: admissionregistration.k8s.io/v1 ValidatingAdmissionPolicy, reads: Service, spec: *constraints, namespace: "", blind: true}
+- {type: admissionregistration.k8s.io/v1 ValidatingAdmissionPolicy, reads: Namespace, spec: {matchConstraints: &namespaces {namespaceSelector: *selector}}, namespace: ""}
+- {type: admissionregistration.k8s.io/v1beta1 MutatingAdmissionPolicy, reads: ConfigMap, spec: *constraints, namespace: ""}
+- {type: admissionregistration.k8s.io/v1beta1 MutatingAdmissionPolicy, reads: Namespace, spec: {matchConstraints: *namespaces}, namespace: ""}
+- {type: admissionregistration.k8s.io/v1 ValidatingAdmissionPolicyBinding, reads: ConfigMap, spec: {matchResources: *objects}, namespace: ""}
+- {type: admissionregistration.k8s.io/v1 ValidatingAdmissionPolicyBinding, reads: Namespace, spec: {matchResources: *namespaces}, namespace: ""}
+- {type: admissionregistration.k8s.io/v1 ValidatingAdmissionPolicyBinding, reads: ConfigMap, spec: &params {paramRef: {namespace: prod, selector: {matchLabels: {tier: a, params: "yes"}}}}, namespace: ""}
+- {type: admissionregistration.k8s.io/v1beta1 MutatingAdmissionPolicyBinding, reads: ConfigMap, spec: {matchResources: *objects}, namespace: ""}
+- {type: admissionregistration.k8s.io/v1beta1 MutatingAdmissionPolicyBinding, reads: Namespace, spec: {matchResources: *namespaces}, namespace: ""}
+- {type: admissionregistration.k8s.io/v1beta1 MutatingAdmissionPolicyBinding, reads: ConfigMap, spec: *params, namespace: ""}

@@ -1,0 +1,32 @@
+# What the samples of readers.yaml select. Each has the label tier: a.
+apiVersion: v1
+kind: Namespace
+metadata: {name: prod, labels: {tier: a}}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web, namespace: prod}
+spec:
+  selector: {matchLabels: {app: web}}
+  template: {metadata: {labels: {app: web, tier: a}}}
+---
+apiVersion: v1
+kind: Service
+metadata: {name: web, namespace: prod, labels: {app: web, tier: a}}
+spec: {selector: {app: web}}
+---
+{apiVersion: v1, kind: ConfigMap, metadata: {name: web, namespace: prod, labels: {tier: a, params: "yes"}}}
+---
+{apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: {name: web, namespace: prod, labels: {tier: a}}}
+---
+{apiVersion: monitoring.coreos.com/v1, kind: ServiceMonitor, metadata: {name: web, namespace: prod, labels: {tier: a}}}
+---
+{apiVersion: monitoring.coreos.com/v1, kind: PodMonitor, metadata: {name: web, namespace: prod, labels: {tier: a}}}
+---
+{apiVersion: monitoring.coreos.com/v1, kind: Probe, metadata: {name: web, namespace: prod, labels: {tier: a}}}
+---
+{apiVersion: monitoring.coreos.com/v1, kind: PrometheusRule, metadata: {name: web, namespace: prod, labels: {tier: a}}}
+---
+{apiVersion: monitoring.coreos.com/v1alpha1, kind: ScrapeConfig, metadata: {name: web, namespace: prod, labels: {tier: a}}}
+---
+{apiVersion: monitoring.coreos.com/v1alpha1, kind: AlertmanagerConfig, metadata: {name: web, namespace: prod, labels: {tier: a}}}
