@@ -25,7 +25,8 @@ const NeverReady = "never-ready"
 // startupTime is how long a bound pod takes to get ready.
 const startupTime = 200 * time.Millisecond
 
-var nodeNames = []string{"node-a", "node-b"}
+// NodeNames are the pretend nodes. A DaemonSet has a pod on each, and other pods are on the first.
+var NodeNames = []string{"node-a", "node-b"}
 
 // nodes does the work of the scheduler and the kubelets.
 type nodes struct {
@@ -37,7 +38,7 @@ type nodes struct {
 }
 
 func startNodes(ctx context.Context, client kubernetes.Interface) (*nodes, error) {
-	for _, name := range nodeNames {
+	for _, name := range NodeNames {
 		if _, err := client.CoreV1().Nodes().Create(ctx, &corev1.Node{
 			ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{corev1.LabelHostname: name, corev1.LabelOSStable: "linux"}},
 			Status:     corev1.NodeStatus{Conditions: []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}}},
@@ -141,7 +142,7 @@ func nodeFor(pod *corev1.Pod) string {
 			}
 		}
 	}
-	return nodeNames[0]
+	return NodeNames[0]
 }
 
 func (n *nodes) running(pod *corev1.Pod) *corev1.Pod {

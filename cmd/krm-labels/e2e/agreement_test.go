@@ -8,8 +8,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-
-	"sigs.k8s.io/yaml"
 )
 
 const pairsPerMode = 320
@@ -159,15 +157,11 @@ func generateUpdates(seed uint64) []update {
 }
 
 func stream(sh shell, updates []update, side func(update) object) string {
-	var out strings.Builder
-	for _, u := range updates {
-		text, err := yaml.Marshal(side(u))
-		if err != nil {
-			sh.Fatal(err)
-		}
-		out.WriteString("---\n" + string(text))
+	objects := make([]object, len(updates))
+	for i, u := range updates {
+		objects[i] = side(u)
 	}
-	return out.String()
+	return sh.documents(objects)
 }
 
 // accepted returns the names that pass the server's dry run.
@@ -206,9 +200,10 @@ func TestCheckAgreesWithTheServerAndPinCuresEveryRefusal(t *testing.T) {
 	for seed, mode := range []string{"--server-side=false", "--server-side=true"} {
 		t.Run(mode, func(t *testing.T) {
 			need(t, "kustomize")
-			sh, c, updates := newShell(t), newCluster(t), generateUpdates(uint64(seed))
+			sh, c, updates := shell{T: t, dir: t.ArtifactDir()}, newCluster(t), generateUpdates(uint64(seed))
 			live := stream(sh, updates, func(u update) object { return u.live })
 			next := stream(sh, updates, func(u update) object { return u.next })
+			sh.write("patched/next.yaml", next)
 			c.accepts(sh, live, mode)
 			sh.write("live.yaml", c.get(sh, live, "--show-managed-fields"))
 
@@ -232,7 +227,6 @@ func TestCheckAgreesWithTheServerAndPinCuresEveryRefusal(t *testing.T) {
 				}
 			}
 
-			sh.write("patched/next.yaml", next)
 			sh.write("patched/kustomization.yaml", "resources: [next.yaml]\n"+
 				sh.pipe(next).run("krm-labels", "pin", "--baseline", "live.yaml", "--format", "patches").stdout)
 			c.accepts(sh, sh.run("kustomize", "build", "patched").stdout, mode, "--dry-run=server")
