@@ -213,6 +213,17 @@ var configs = map[string]func(*rapid.T) labels.Config{
 		second.Remove = slices.Sorted(maps.Keys(first.Pairs))
 		return labels.Config{Labels: []labels.Rule{first, second}}
 	},
+	// Here an earlier rule often removes what a later one makes.
+	"cleanups": func(t *rapid.T) labels.Config {
+		first, second := someLabelRule(t), someLabelRule(t)
+		first.Remove, second.Remove = []string{"acme.test/*"}, nil
+		if rapid.Bool().Draw(t, "renames") {
+			second.Rename = someRenames(t)
+		} else {
+			second.Overwrite, second.Pairs["acme.test/band"] = new(false), "blue"
+		}
+		return labels.Config{Labels: []labels.Rule{first, second}}
+	},
 	"renames": func(t *rapid.T) labels.Config {
 		return someConfig(t, func(rule *labels.Rule) {
 			if !oneIn(t, 3, "no rename") {
