@@ -1,0 +1,83 @@
+package main
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/krm-labels/krm-labels/cmd/internal/cli"
+	"github.com/krm-labels/krm-labels/pkg/cluster"
+)
+
+// connect returns the cluster and the namespace that kubectl would use.
+func (a *app) connect() (*cluster.Cluster, string, error) {
+	config, err := a.kubectl.ToRESTConfig()
+	if err != nil {
+		return nil, "", err
+	}
+	namespace, _, err := a.kubectl.ToRawKubeConfigLoader().Namespace()
+	if err != nil {
+		return nil, "", err
+	}
+	c, err := cluster.Connect(config)
+	return c, namespace, err
+}
+
+// source reads the cluster for a shared command.
+func (a *app) source(read func(context.Context, *cluster.Cluster, cluster.Input) (*cluster.Baseline, error)) cli.Source {
+	return cli.Source{Read: func(ctx context.Context, in *cli.Input) (*cli.Live, error) {
+		defer a.Progress("Reading the cluster")()
+		c, namespace, err := a.connect()
+		if err != nil {
+			return nil, err
+		}
+		in.Options.Namespace = namespace
+		live, err := read(ctx, c, cluster.Input{Config: in.Config, Files: in.Files, Options: in.Options})
+		if err != nil {
+			return nil, err
+		}
+		return &cli.Live{Files: live.Files, CRDs: live.CRDs, Namespace: namespace, Findings: live.Findings}, nil
+	}}
+}
+
+func readBaseline(ctx context.Context, c *cluster.Cluster, in cluster.Input) (*cluster.Baseline, error) {
+	return c.Baseline(ctx, in)
+}
+
+func (a *app) checkCommand() *cobra.Command {
+	cmd := a.CheckCommand(a.source(readBaseline))
+	cmd.Long = `check judges the cluster with the manifests applied over it: which updates the API server
+will refuse, and which Services, budgets and policies will lose or gain pods, during the
+rollout or after it. It writes nothing, and never reads a Secret's data.`
+	cmd.Example = `  kubectl relabel check -k overlays/prod --strict
+  helm template shop ./chart | kubectl relabel check -n shop`
+	return cmd
+}
+
+func (a *app) pinCommand() *cobra.Command {
+	cmd := a.PinCommand(a.source(readBaseline))
+	cmd.Long = `pin gives the manifests with their immutable label places as they are in the cluster, so that
+the update is accepted and every selector keeps its pods. It writes nothing to the cluster.
+To really change those places, use move.`
+	cmd.Example = `  kubectl relabel pin -k overlays/prod | kubectl apply -f -`
+	return cmd
+}
+
+func (a *app) usesCommand() *cobra.Command {
+	var all bool
+	source := a.source(func(ctx context.Context, c *cluster.Cluster, in cluster.Input) (*cluster.Baseline, error) {
+		if all {
+			return c.Contents(ctx, "")
+		}
+		return c.Contents(ctx, in.Options.Namespace)
+	})
+	source.AddFlags = func(cmd *cobra.Command) {
+		cmd.Flags().BoolVarP(&all, "all-namespaces", "A", false, "look in the whole cluster")
+	}
+	cmd := a.UsesCommand(source)
+	cmd.Long = `uses lists the live objects that carry a label, select on it or name its key. It writes
+nothing, and never reads a Secret's data.`
+	cmd.Example = `  kubectl relabel uses app -n shop
+  kubectl relabel uses team=blue -A --format json`
+	return cmd
+}
