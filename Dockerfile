@@ -1,7 +1,7 @@
 # The build stage runs on the builder's own platform and cross-compiles, so no emulation is needed.
 # The default is for older builders, which leave BUILDPLATFORM unset.
 # `make image` replaces it with a binary built on the host, and so needs to pull nothing.
-FROM --platform=${BUILDPLATFORM:-linux/amd64} golang:1.26 AS build
+FROM --platform=${BUILDPLATFORM:-linux/amd64} docker.io/library/golang:1.26 AS build
 WORKDIR /src
 COPY go.mod go.sum ./
 RUN go mod download

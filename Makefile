@@ -1,37 +1,64 @@
 VERSION   ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 IMAGE     ?= localhost/krm-labels:dev
-PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
+# Empty means every target of .goreleaser.yaml.
+PLATFORMS ?=
 DIST      ?= dist
+BENCH     ?= .
 FUZZTIME  ?= 10m
 # The first engine that answers; a docker client with no daemon does not.
 ENGINE    ?= $(shell for e in docker podman buildah; do $$e info >/dev/null 2>&1 && echo $$e && break; done)
 # The race detector needs a C compiler.
 RACE      ?= $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 BUILD      = CGO_ENABLED=0 go build -trimpath -ldflags "-s -w -X main.version=$(VERSION)"
+FUZZ       = go test -run '^$$' -fuzztime $(FUZZTIME) -fuzzminimizetime 300x
+PROGRAMS   = $(dir $(wildcard ./cmd/*/main.go))
 
-.PHONY: build test lint bench fuzz image dist
+# The packages whose tests start a cluster, and the others.
+PACKAGES         = go list -f '{{.ImportPath}} {{.TestImports}} {{.XTestImports}}' ./...
+CLUSTER_PACKAGES = $(shell $(PACKAGES) | awk '/internal\/testcluster/ {print $$1}')
+UNIT_PACKAGES    = $(shell $(PACKAGES) | awk '!/internal\/testcluster/ {print $$1}')
+
+.PHONY: build test test-unit test-cluster lint api bench bench-go fuzz image dist
+.NOTPARALLEL:
 
 build:
-	$(BUILD) -o bin/ ./cmd/krm-labels
+	$(BUILD) -o bin/ $(PROGRAMS)
 
-test:
-	go test $(RACE) -count=1 -timeout 30m ./...
+test: test-unit test-cluster
+
+test-unit:
+	go test $(RACE) -count=1 -timeout 30m $(UNIT_PACKAGES)
+
+# One at a time, since controllers miss their deadlines on a busy machine. These test built
+# programs, which the race detector would not see into.
+test-cluster:
+	go test -p 1 -count=1 -timeout 60m $(CLUSTER_PACKAGES)
 
 lint:
-	@unformatted=$$(gofmt -l cmd fn pkg) && test -z "$$unformatted" || { echo "gofmt would change: $$unformatted"; exit 1; }
+	@unformatted=$$(gofmt -l cmd fn pkg testdata) && test -z "$$unformatted" || { echo "gofmt would change: $$unformatted"; exit 1; }
 	go mod tidy -diff
 	go vet ./...
-	GOOS=windows go vet ./cmd/krm-labels
+	GOOS=windows go vet $(PROGRAMS)
 	golangci-lint run
 	actionlint .github/workflows/*.yaml
+	goreleaser check
+
+api:
+	bash .ci/api
 
 bench:
-	go test -run '^$$' -bench . ./pkg/labels
+	$(BUILD) -o bin/ ./cmd/krm-labels
+	go run ./cmd/internal/bench bin/krm-labels
+
+bench-go:
+	go test -run '^$$' -bench '$(BENCH)' ./pkg/...
 
 fuzz:
-	go test -run '^$$' -fuzz FuzzSplit -fuzztime $(FUZZTIME) ./pkg/internal/stream
-	go test -run '^$$' -fuzz FuzzWrite -fuzztime $(FUZZTIME) ./pkg/internal/stream
-	go test -run '^$$' -fuzz FuzzParse -fuzztime $(FUZZTIME) ./pkg/internal/configfile
+	$(FUZZ) -fuzz '^FuzzSplit$$' ./pkg/internal/stream
+	$(FUZZ) -fuzz '^FuzzWrite$$' ./pkg/internal/stream
+	$(FUZZ) -fuzz '^FuzzParse$$' ./pkg/internal/yamledit
+	$(FUZZ) -fuzz '^FuzzParseTokens$$' ./pkg/internal/yamledit
+	$(FUZZ) -fuzz '^FuzzParse$$' ./pkg/internal/configfile
 
 image:
 	@test -n "$(ENGINE)" || { echo "make image needs a working docker, podman or buildah"; exit 1; }
@@ -40,12 +67,11 @@ image:
 	$(ENGINE) build $(if $(filter buildah,$(ENGINE)),--pull-never --isolation chroot) \
 	  --build-context build="$$stage" --build-arg VERSION=$(VERSION) -t $(IMAGE) .
 
+# goreleaser can't be told its folder or a list of targets by a flag, so yq edits a copy of its config.
 dist:
-	mkdir -p $(DIST) && rm -f $(DIST)/krm-labels_*
-	set -e; for platform in $(PLATFORMS); do \
-	  os=$${platform%/*} arch=$${platform#*/}; name=krm-labels_$(VERSION)_$${os}_$$arch; \
-	  GOOS=$$os GOARCH=$$arch $(BUILD) -o $(DIST)/$$name/ ./cmd/krm-labels; \
-	  cp -R README.md docs examples $(DIST)/$$name/; \
-	  (cd $(DIST) && if [ $$os = windows ]; then zip -qr $$name.zip $$name; else tar -czf $$name.tar.gz $$name; fi && rm -r $$name); \
-	done
-	cd $(DIST) && $$(command -v sha256sum || echo shasum -a 256) krm-labels_* > checksums.txt
+	stage=$$(mktemp -d) && trap 'rm -r "$$stage"' EXIT && \
+	yq 'explode(.) | .dist = "'"$$stage"'/dist"$(if $(PLATFORMS), | .builds[].targets = ("$(subst /,_,$(strip $(PLATFORMS)))" | split(" ")))' \
+	  .goreleaser.yaml > "$$stage/config.yaml" && \
+	VERSION=$(VERSION) goreleaser release --snapshot --timeout 90m --config "$$stage/config.yaml" && \
+	mkdir -p "$(DIST)" && \
+	find "$$stage/dist" -maxdepth 2 \( -name '*.tar.gz' -o -name '*.zip' -o -name checksums.txt -o -name relabel.yaml \) -exec cp {} "$(DIST)" \;
