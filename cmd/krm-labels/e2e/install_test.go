@@ -6,6 +6,8 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+
+	"github.com/krm-labels/krm-labels/cmd/internal/testcluster"
 )
 
 func doesTheMainJob(sh shell, program, version string) {
@@ -14,14 +16,28 @@ func doesTheMainJob(sh shell, program, version string) {
 	sh.isRelease(sh.run(program, "--config", "pipe/labels.yaml", "-f", "pipe/app.yaml").stdout, "r1")
 }
 
-func TestTheProgramFromAnArchiveWorksOutsideTheCheckout(t *testing.T) {
-	need(t, "make", "tar", "sha256sum")
+func TestTheProgramsFromTheArchivesWorkOutsideTheCheckout(t *testing.T) {
+	testcluster.Need(t, "make", "goreleaser", "yq", "tar", "sha256sum")
 	sh := withExamples(t)
-	name := "krm-labels_v9.9.9_" + runtime.GOOS + "_" + runtime.GOARCH
+	sh.env = []string{"GITHUB_REPOSITORY=acme/labels"}
+	suffix := "_v9.9.9_" + runtime.GOOS + "_" + runtime.GOARCH
+	function, plugin := "krm-labels"+suffix, "kubectl-relabel"+suffix+".tar.gz"
 	sh.run("make", "-C", root, "dist", "VERSION=v9.9.9", "DIST="+sh.dir, "PLATFORMS="+runtime.GOOS+"/"+runtime.GOARCH)
-	sh.contains(sh.run("sha256sum", "-c", "checksums.txt").stdout, name+".tar.gz: OK")
-	sh.run("tar", "-xzf", name+".tar.gz")
-	doesTheMainJob(sh, filepath.Join(sh.dir, name, "krm-labels"), "v9.9.9")
+	sh.contains(sh.run("sha256sum", "-c", "checksums.txt").stdout, function+".tar.gz: OK", plugin+": OK")
+
+	sh.run("tar", "-xzf", function+".tar.gz")
+	doesTheMainJob(sh, filepath.Join(sh.dir, function, "krm-labels"), "v9.9.9")
+
+	sh.run("tar", "-xzf", plugin)
+	sh.contains(sh.run(filepath.Join(sh.dir, "kubectl-relabel"), "--version").stdout, "v9.9.9")
+	sh.run("test", "-x", "kubectl_complete-relabel")
+
+	manifest := sh.objects(sh.read("relabel.yaml"))[0]
+	sh.equal("relabel", at(manifest, "metadata.name"))
+	sh.equal("v9.9.9", at(manifest, "spec.version"))
+	sh.equal("kubectl-relabel", at(manifest, "spec.platforms.bin"))
+	sh.equal("https://github.com/acme/labels/releases/download/v9.9.9/"+plugin, at(manifest, "spec.platforms.uri"))
+	sh.equal(strings.Fields(sh.run("sha256sum", plugin).stdout)[0], at(manifest, "spec.platforms.sha256"))
 }
 
 func TestTheProgramInstalledFromAGitURLWorksOutsideTheCheckout(t *testing.T) {
