@@ -62,6 +62,12 @@ func (w *walker) readScope(p *Place, holder *yamledit.Node) {
 		source.Namespaces = yamledit.Texts(holder, "namespaceSelector", "matchNames")
 	case kinds.AdmissionNamespaces:
 		everywhere, source.Resources = true, admittedResources(holder)
+	case kinds.NamedNamespace:
+		namespace := yamledit.Text(holder, p.NamespaceSelector)
+		everywhere = namespace == ""
+		if !everywhere {
+			source.Namespaces = []string{namespace}
+		}
 	case kinds.HostService:
 		name, rest, _ := strings.Cut(yamledit.Text(w.root, "spec", "host"), ".")
 		source.Service = name
