@@ -23,6 +23,7 @@ const (
 	leaseName = move.Manager
 	// startedAnnotation is a JSON object that says, for each Kind.group/name of an unfinished move, whether its pods are waited for.
 	startedAnnotation = "krm-labels/started"
+	versionAnnotation = "krm-labels/version"
 	leaseDuration     = 15 * time.Second
 	renewInterval     = 3 * time.Second
 )
@@ -50,7 +51,8 @@ func (c *Cluster) startedIn(ctx context.Context, namespace string) (map[move.Key
 	case err != nil:
 		return nil, cannotRead(err)
 	}
-	return startedKeys(lease), nil
+	key := move.Key{GroupKind: leaseKind, Namespace: namespace, Name: leaseName}
+	return startedKeys(lease), checkVersion(key, lease.Annotations[versionAnnotation])
 }
 
 // cannotRead words the refusal of a read that a move can't do without.
@@ -78,6 +80,7 @@ func setStartedKeys(lease *coordinationv1.Lease, keys map[move.Key]bool) {
 		entries[key.GroupKind.String()+"/"+key.Name] = waits
 	}
 	metav1.SetMetaDataAnnotation(&lease.ObjectMeta, startedAnnotation, string(toJSON(entries)))
+	metav1.SetMetaDataAnnotation(&lease.ObjectMeta, versionAnnotation, storedVersion)
 }
 
 func holderOf(lease *coordinationv1.Lease) string {

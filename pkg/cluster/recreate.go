@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"reflect"
 	"slices"
 	"time"
 
@@ -166,7 +165,7 @@ func (r *runner) restore(ctx context.Context, stored *storedCopy, live *unstruct
 	}
 	if live.GetUID() != stored.old.GetUID() {
 		labels := stored.notes.Claims
-		if !sameImmutablePlaces(live, stored.next) {
+		if !hasLabelsOf(live, stored.next) {
 			labels = nil
 		}
 		err := r.until(ctx, "the claims of "+key.String(), func(ctx context.Context) error {
@@ -189,8 +188,19 @@ func (r *runner) restore(ctx context.Context, stored *storedCopy, live *unstruct
 	})
 }
 
-func sameImmutablePlaces(a, b *unstructured.Unstructured) bool {
-	templatesA, _, _ := unstructured.NestedFieldNoCopy(a.Object, "spec", "volumeClaimTemplates")
-	templatesB, _, _ := unstructured.NestedFieldNoCopy(b.Object, "spec", "volumeClaimTemplates")
-	return selectorOf(a).Equal(selectorOf(b)) && reflect.DeepEqual(templatesA, templatesB)
+// hasLabelsOf is false for a workload that was created with its old labels after a refusal. It compares
+// labels alone, since the server may have defaulted other fields.
+func hasLabelsOf(live, next *unstructured.Unstructured) bool {
+	claimTemplates := func(u *unstructured.Unstructured) []any {
+		templates, _, _ := unstructured.NestedSlice(u.Object, "spec", "volumeClaimTemplates")
+		return templates
+	}
+	return selectorOf(live).Equal(selectorOf(next)) && slices.EqualFunc(claimTemplates(live), claimTemplates(next), func(a, b any) bool {
+		return maps.Equal(labelsOf(a), labelsOf(b))
+	})
+}
+
+func labelsOf(template any) map[string]string {
+	content, _ := template.(map[string]any)
+	return (&unstructured.Unstructured{Object: content}).GetLabels()
 }

@@ -22,7 +22,8 @@ import (
 )
 
 const (
-	storedLabel   = "krm-labels/stored"
+	storedLabel = "krm-labels/stored"
+	// storedVersion is the format of the ConfigMaps and the Lease. Every later release must read it.
 	storedVersion = "1"
 )
 
@@ -114,11 +115,19 @@ func (c *Cluster) storedIn(ctx context.Context, namespace string) (copies []*sto
 	return copies, nil
 }
 
+// checkVersion refuses what a later release has stored, since a guess could lose a workload.
+func checkVersion(key move.Key, version string) error {
+	if version == storedVersion {
+		return nil
+	}
+	return stop(key, fmt.Sprintf("it holds an unfinished move in format version %q, and this release reads version %s", version, storedVersion),
+		"Finish that move with the release of kubectl-relabel that began it")
+}
+
 func parseStored(configMap *corev1.ConfigMap) (*storedCopy, error) {
 	key := move.Key{GroupKind: configMapKind, Namespace: configMap.Namespace, Name: configMap.Name}
-	if version := configMap.Data["version"]; version != storedVersion {
-		return nil, stop(key, fmt.Sprintf("it stores a workload in format version %q, and this release reads version %s", version, storedVersion),
-			"Finish that move with the release of kubectl-relabel that began it")
+	if err := checkVersion(key, configMap.Data["version"]); err != nil {
+		return nil, err
 	}
 	c := &storedCopy{old: &unstructured.Unstructured{}, next: &unstructured.Unstructured{}, configMap: configMap}
 	err := c.old.UnmarshalJSON([]byte(configMap.Data["object.json"]))
