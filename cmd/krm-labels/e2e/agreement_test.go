@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/krm-labels/krm-labels/cmd/internal/testcluster"
 )
 
 const pairsPerMode = 320
@@ -199,7 +201,7 @@ func refusedByCheck(sh shell, manifests string) map[string]string {
 func TestCheckAgreesWithTheServerAndPinCuresEveryRefusal(t *testing.T) {
 	for seed, mode := range []string{"--server-side=false", "--server-side=true"} {
 		t.Run(mode, func(t *testing.T) {
-			need(t, "kustomize")
+			testcluster.Need(t, "kustomize")
 			sh, c, updates := shell{T: t, dir: t.ArtifactDir()}, newCluster(t), generateUpdates(uint64(seed))
 			live := stream(sh, updates, func(u update) object { return u.live })
 			next := stream(sh, updates, func(u update) object { return u.next })

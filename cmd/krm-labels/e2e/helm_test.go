@@ -5,11 +5,13 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/krm-labels/krm-labels/cmd/internal/testcluster"
 )
 
 func withHelm(t *testing.T) shell {
 	t.Helper()
-	need(t, "helm")
+	testcluster.Need(t, "helm")
 	sh := withExamples(t)
 	for _, home := range []string{"HELM_DATA_HOME", "HELM_CONFIG_HOME", "HELM_CACHE_HOME", "KUBECONFIG"} {
 		sh.env = append(sh.env, home+"="+filepath.Join(sh.dir, home))

@@ -5,6 +5,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"testing"
+
+	"github.com/krm-labels/krm-labels/cmd/internal/testcluster"
 )
 
 const image = "localhost/krm-labels:dev"
@@ -17,7 +19,7 @@ func chooseEngine(t *testing.T) string {
 		return "docker"
 	}
 	if !works("buildah") {
-		lacking(t, "a Docker engine or buildah")
+		testcluster.Lacking(t, "a Docker engine or buildah")
 	}
 	t.Log("there is no Docker engine, so testdata/docker runs the image with buildah")
 	standIn, err := filepath.Abs("testdata")
@@ -29,7 +31,7 @@ func chooseEngine(t *testing.T) string {
 }
 
 func TestImage(t *testing.T) {
-	need(t, "make")
+	testcluster.Need(t, "make")
 	engine := chooseEngine(t)
 	newShell(t).run("make", "-C", root, "image", "ENGINE="+engine)
 
@@ -45,12 +47,12 @@ func TestImage(t *testing.T) {
 		}
 	})
 	t.Run("serves kustomize", func(t *testing.T) {
-		need(t, "kustomize")
+		testcluster.Need(t, "kustomize")
 		sh := withExamples(t)
 		sh.isRelease(sh.run("kustomize", "build", "--enable-alpha-plugins", "kustomize/container").stdout, "r1")
 	})
 	t.Run("serves kpt", func(t *testing.T) {
-		need(t, "kpt")
+		testcluster.Need(t, "kpt")
 		sh := withExamples(t)
 		sh.run("kpt", "fn", "render", "kpt")
 		sh.isRelease(sh.read("kpt/app.yaml"), "r1")

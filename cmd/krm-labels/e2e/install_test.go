@@ -41,7 +41,7 @@ func TestTheProgramsFromTheArchivesWorkOutsideTheCheckout(t *testing.T) {
 }
 
 func TestTheProgramInstalledFromAGitURLWorksOutsideTheCheckout(t *testing.T) {
-	need(t, "git")
+	testcluster.Need(t, "git")
 	const module = "github.com/krm-labels/krm-labels"
 	sh := withExamples(t)
 	repository := filepath.Join(sh.dir, "repository")

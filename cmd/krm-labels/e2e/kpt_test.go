@@ -3,12 +3,14 @@ package e2e
 import (
 	"strings"
 	"testing"
+
+	"github.com/krm-labels/krm-labels/cmd/internal/testcluster"
 )
 
 // kptExample runs the function as a program, not as a container.
 func kptExample(t *testing.T) shell {
 	t.Helper()
-	need(t, "kpt")
+	testcluster.Need(t, "kpt")
 	sh := withExamples(t)
 	sh.edit("kpt/Kptfile", "- image: localhost/krm-labels:dev", "- exec: krm-labels")
 	return sh

@@ -3,11 +3,13 @@ package e2e
 import (
 	"strings"
 	"testing"
+
+	"github.com/krm-labels/krm-labels/cmd/internal/testcluster"
 )
 
 func kustomizeExample(t *testing.T) (sh shell, config string) {
 	t.Helper()
-	need(t, "kustomize")
+	testcluster.Need(t, "kustomize")
 	return withExamples(t), "kustomize/exec/labels.yaml"
 }
 
@@ -61,7 +63,7 @@ func TestKustomizeReadsAMergeKeyThatWasWrittenOut(t *testing.T) {
 }
 
 func TestPatchesPinUnderPlainKustomize(t *testing.T) {
-	need(t, "kustomize")
+	testcluster.Need(t, "kustomize")
 	sh, c := withExamples(t), newCluster(t)
 	render := func(version string) string {
 		return sh.run("krm-labels", "-f", "pipe/app.yaml", versionKey+"="+version, "release-"+version+"=true",

@@ -9,14 +9,16 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"github.com/krm-labels/krm-labels/cmd/internal/testcluster"
 )
 
 const configMap = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: a\n"
 
 func needLinux(t *testing.T) {
 	t.Helper()
-	if need(t, "bash"); runtime.GOOS != "linux" {
-		lacking(t, "Linux's resource limits")
+	if testcluster.Need(t, "bash"); runtime.GOOS != "linux" {
+		testcluster.Lacking(t, "Linux's resource limits")
 	}
 }
 

@@ -50,8 +50,6 @@ func runAll(m *testing.M) (code int, err error) {
 	return m.Run(), nil
 }
 
-var lacking, need = testcluster.Lacking, testcluster.Need
-
 type outcome struct {
 	stdout, stderr string
 	code           int

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/krm-labels/krm-labels/cmd/internal/testcluster"
 )
 
 const (
@@ -80,7 +82,7 @@ func TestMigrateBuildsTheSameOrNamesTheCause(t *testing.T) {
 	for builder, judge := range map[string]string{"kustomize": "kustomize", "kustomize-5.8.1": "kustomize-5.8.1", "": "kustomize"} {
 		for _, a := range adoptions {
 			t.Run(builder+"/"+a.name, func(t *testing.T) {
-				need(t, judge)
+				testcluster.Need(t, judge)
 				sh := onlyOnPath(a.setUp(t), builder)
 				build := func() string {
 					return sh.run(judge, "build", "--enable-alpha-plugins", "--enable-exec", "kustomize/app").stdout
@@ -102,7 +104,7 @@ func TestMigrateBuildsTheSameOrNamesTheCause(t *testing.T) {
 }
 
 func TestMigrateKeepsClaimLabelsOrWarnsThatTheyMayBeLive(t *testing.T) {
-	need(t, "kustomize-5.8.1")
+	testcluster.Need(t, "kustomize-5.8.1")
 	sh := adoption{kustomization: versionRule}.setUp(t)
 	old := onlyOnPath(sh, "kustomize-5.8.1").run("krm-labels", "migrate", "kustomize/app")
 	sh.contains(old.stdout, "+  includeVolumeClaimTemplates: true")
@@ -111,7 +113,7 @@ func TestMigrateKeepsClaimLabelsOrWarnsThatTheyMayBeLive(t *testing.T) {
 }
 
 func TestAMigratedTreeBuildsTheSameAndWarnsOfNothing(t *testing.T) {
-	need(t, "kustomize")
+	testcluster.Need(t, "kustomize")
 	sh := withExamples(t)
 	sh.write("kustomize/extra/kustomization.yaml", "apiVersion: kustomize.config.k8s.io/v1alpha1\nkind: Component\ncommonLabels: {tier: back}\n")
 	sh.write("kustomize/outer/kustomization.yaml", "apiVersion: kustomize.config.k8s.io/v1alpha1\nkind: Component\ncomponents: [../extra]\nnameSuffix: -x\n")
@@ -132,7 +134,7 @@ func TestAMigratedTreeBuildsTheSameAndWarnsOfNothing(t *testing.T) {
 }
 
 func TestMigrateBuildsTheUsersInTheRestOfTheRepository(t *testing.T) {
-	need(t, "git", "ln")
+	testcluster.Need(t, "git", "ln")
 	sh := withExamples(t)
 	sh.run("git", "init", "-q")
 	sh.write("parts/extra/kustomization.yaml", "apiVersion: kustomize.config.k8s.io/v1alpha1\nkind: Component\ncommonLabels: {tier: back}\n")

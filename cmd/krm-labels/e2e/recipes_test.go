@@ -38,7 +38,7 @@ const (
 // withOverlay has the examples' app where the recipes look for it.
 func withOverlay(t *testing.T) shell {
 	t.Helper()
-	need(t, "bash", "kustomize")
+	testcluster.Need(t, "bash", "kustomize")
 	sh := withExamples(t)
 	sh.write(appFile, sh.read("pipe/app.yaml"))
 	sh.write(overlay, "namePrefix: prod-\nresources: [app.yaml]\n")
@@ -84,7 +84,7 @@ func TestTheCIRecipeAppliesOnlyAfterAPassedCheck(t *testing.T) {
 }
 
 func TestTheVersionRecipeKeepsANumberAString(t *testing.T) {
-	need(t, "yq")
+	testcluster.Need(t, "yq")
 	sh := withOverlay(t)
 	sh.write("labels.yaml", sh.read("pipe/labels.yaml"))
 	sh.run("env", "TAG=1.10", "bash", "-c", recipe(t, "recipes.md", "yq -i"))
@@ -92,7 +92,7 @@ func TestTheVersionRecipeKeepsANumberAString(t *testing.T) {
 }
 
 func TestThePullRequestRecipeAnnotatesTheSource(t *testing.T) {
-	need(t, "git")
+	testcluster.Need(t, "git")
 	sh := withOverlay(t)
 	_, command, _ := strings.Cut(recipe(t, "recipes.md", "on: pull_request"), "- run: ")
 	sh.env = []string{"GITHUB_BASE_REF=main", "GIT_CONFIG_GLOBAL=" + os.DevNull}

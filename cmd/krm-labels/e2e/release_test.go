@@ -3,6 +3,8 @@ package e2e
 import (
 	"strings"
 	"testing"
+
+	"github.com/krm-labels/krm-labels/cmd/internal/testcluster"
 )
 
 // renderer is an example, with the config that it reads.
@@ -25,7 +27,7 @@ func forEachRenderer(t *testing.T, test func(sh shell, r renderer, c cluster)) {
 	t.Helper()
 	for program, r := range renderers {
 		t.Run(program, func(t *testing.T) {
-			need(t, program)
+			testcluster.Need(t, program)
 			test(withExamples(t), r, newCluster(t))
 		})
 	}

@@ -4,10 +4,12 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/krm-labels/krm-labels/cmd/internal/testcluster"
 )
 
 func TestAFileOfSOPSStaysDecryptable(t *testing.T) {
-	need(t, "sops", "age-keygen")
+	testcluster.Need(t, "sops", "age-keygen")
 	const secret = `{"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "db"}, "stringData": {"password": "hunter2"}}`
 	for name, c := range map[string]struct{ file, text, encrypted string }{
 		"its data":      {"repo/db.yaml", secret + "\n---\n" + configMap, "^stringData$"},

@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/krm-labels/krm-labels/cmd/internal/testcluster"
 )
 
 // byName drops the order of objects, which each runner chooses for itself.
@@ -59,7 +61,7 @@ func TestTheStandardExample(t *testing.T) {
 		}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			need(t, runner.program)
+			testcluster.Need(t, runner.program)
 			sh := withExamples(t)
 			want, got := sh.readStandard("expected"), runner.run(sh, 0)
 			if sh.equal(sh.byName(want), sh.byName(got.stdout)); runner.keepsText {
