@@ -13,8 +13,8 @@ judges the input applied over it: which updates the API server will refuse, and 
 Services, policies and other readers lose or gain pods, during the rollout or after it.
 It needs no cluster, and judges label places only.`
 	cmd.Example = `  # Against what is live
-  kubectl get -f new.yaml --ignore-not-found -o yaml > live.yaml
-  krm-labels check --baseline live.yaml -f new.yaml
+  kubectl get -f new.yaml --ignore-not-found -o yaml > live.yaml &&
+    krm-labels check --baseline live.yaml -f new.yaml
 
   # A pull request, against the branch that it goes into
   krm-labels check -k overlays/prod --baseline-git origin/main --format github
@@ -31,8 +31,8 @@ func (a *app) pinCommand() *cobra.Command {
 templates, selectors, a Job's template. Every selector keeps selecting its running pods and
 its new ones, so pods keep an old label where that takes it. pin lists what it put back on
 stderr, and fails if labels alone can't cure a refusal.`
-	cmd.Example = `  kubectl get -f new.yaml --ignore-not-found -o yaml > live.yaml
-  krm-labels pin --baseline live.yaml -f new.yaml | kubectl apply -f -
+	cmd.Example = `  kubectl get -f new.yaml --ignore-not-found -o yaml > live.yaml &&
+    krm-labels pin --baseline live.yaml -f new.yaml | kubectl apply -f -
 
   # As plain kustomize patches, which work under Flux
   krm-labels pin -k overlays/prod --baseline-git origin/main --format patches`

@@ -31,6 +31,8 @@ type editor struct {
 	// offered has the values that rules with includeSelectors would give each key. nil stands for a removal.
 	offered  map[string][]any
 	conflict bool
+	// later has the rules after the one that is running.
+	later []labels.Rule
 }
 
 func (e *editor) isTarget(rule labels.Rule) bool {
@@ -90,6 +92,20 @@ func (e *editor) rename(p place, renames map[string]string) {
 			}
 		}
 	}
+}
+
+// isRenamed says whether a later rule renames to the key in this place, which has no old key left.
+func (e *editor) isRenamed(p place, key string) bool {
+	var oldKeys []string
+	for _, rule := range e.later {
+		written, _ := e.reached(rule, "labels")
+		for old, next := range rule.Rename {
+			if next == key && e.isTarget(rule) && slices.ContainsFunc(written, func(w place) bool { return w.field == p.field }) {
+				oldKeys = append(oldKeys, old)
+			}
+		}
+	}
+	return len(oldKeys) > 0 && !slices.ContainsFunc(oldKeys, func(old string) bool { return p.get()[old] != nil })
 }
 
 // derived returns the values that a place takes from its object. A selector takes those of its pods.
@@ -152,7 +168,7 @@ func (e *editor) apply(rule labels.Rule, field string) {
 	for i, p := range written {
 		results[i] = object{}
 		for key, value := range p.get() {
-			if kept[key] || !removes(rule, key) {
+			if kept[key] || !removes(rule, key) || e.isRenamed(p, key) {
 				results[i][key] = value
 			}
 		}
@@ -192,7 +208,8 @@ func (e *editor) run(config labels.Config) {
 		for _, rule := range config.Annotations {
 			e.apply(rule, "annotations")
 		}
-		for _, rule := range config.Labels {
+		for i, rule := range config.Labels {
+			e.later = config.Labels[i+1:]
 			e.apply(rule, "labels")
 		}
 	}

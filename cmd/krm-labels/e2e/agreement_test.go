@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"encoding/json"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -176,26 +175,18 @@ func accepted(sh shell, c cluster, manifests, mode string) map[string]bool {
 	return names
 }
 
-// refusedByCheck maps the names of the objects with errors to one of their messages.
-func refusedByCheck(sh shell, manifests string) map[string]string {
-	var report struct {
-		Compared int
-		Findings []struct {
-			Severity, Field, Message string
-			Object                   struct{ Name string }
-		}
-	}
-	if err := json.Unmarshal([]byte(sh.pipe(manifests).exits(1, "krm-labels", "check", "--baseline", "live.yaml", "--format", "json").stdout), &report); err != nil {
-		sh.Fatal(err)
-	}
-	sh.equal(pairsPerMode, report.Compared)
-	refused := map[string]string{}
-	for _, f := range report.Findings {
+// judgedByCheck maps the names of the objects with errors to one of their messages, and tells whose selectors lose pods.
+func judgedByCheck(sh shell, manifests string) (refused map[string]string, losing map[string]bool) {
+	out := sh.pipe(manifests).exits(1, "krm-labels", "check", "--baseline", "live.yaml", "--format", "json")
+	sh.contains(out.stdout, fmt.Sprint(`"compared": `, pairsPerMode))
+	refused, losing = map[string]string{}, map[string]bool{}
+	for _, f := range sh.findings(out) {
 		if f.Severity == "error" {
 			refused[f.Object.Name] = f.Field + ": " + f.Message
 		}
+		losing[f.Object.Name] = losing[f.Object.Name] || f.Code == "selector-loses-pods"
 	}
-	return refused
+	return refused, losing
 }
 
 func TestCheckAgreesWithTheServerAndPinCuresEveryRefusal(t *testing.T) {
@@ -209,7 +200,8 @@ func TestCheckAgreesWithTheServerAndPinCuresEveryRefusal(t *testing.T) {
 			c.accepts(sh, live, mode)
 			sh.write("live.yaml", c.get(sh, live, "--show-managed-fields"))
 
-			byServer, byCheck := accepted(sh, c, next, mode), refusedByCheck(sh, next)
+			byServer := accepted(sh, c, next, mode)
+			byCheck, losing := judgedByCheck(sh, next)
 			for _, u := range updates {
 				if reason, refused := byCheck[u.name]; refused == byServer[u.name] {
 					t.Errorf("%s %s (%s in %s): the server accepts it: %v; check says %q", u.live["kind"], u.name, u.change, u.place, byServer[u.name], reason)
@@ -224,7 +216,9 @@ func TestCheckAgreesWithTheServerAndPinCuresEveryRefusal(t *testing.T) {
 			c.accepts(sh, pinned, mode, "--dry-run=server")
 			wanted := sh.objects(next)
 			for i, o := range sh.objects(pinned) {
-				if byServer[updates[i].name] {
+				// pin also keeps the selectors in a pod's spec on the running pods.
+				u := updates[i]
+				if byServer[u.name] && !losing[u.name] && !slices.Contains([]string{"affinity", "anti-affinity", "spread"}, u.place) {
 					sh.equal(wanted[i], o)
 				}
 			}

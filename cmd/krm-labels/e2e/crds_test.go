@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"encoding/json"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -41,8 +40,9 @@ func TestLabelsGoWhereTheServerStoresThemAndNowhereElse(t *testing.T) {
 	sh, c := newShell(t), newCluster(t)
 	sh.write("crd.yaml", c.install(sh, "farms.yaml"))
 	farm := sh.run("cat", testdata("farm.yaml")).stdout
+	const header = "apiVersion: krm-labels/v1\nkind: Labels\n"
 	const switches = "includeTemplates: true, includeVolumeClaimTemplates: true, includeMetadata: false"
-	sh.write("config.yaml", "labels: [{pairs: {label: x}, "+switches+"}]\nannotations: [{pairs: {note: x}, "+switches+"}]\n")
+	sh.write("config.yaml", header+"labels: [{pairs: {label: x}, "+switches+"}]\nannotations: [{pairs: {note: x}, "+switches+"}]\n")
 	out := sh.pipe(farm).run("krm-labels", "--config", "config.yaml", "--crds", "crd.yaml")
 	c.accepts(sh, out.stdout, "--server-side", "--validate=strict")
 
@@ -61,7 +61,7 @@ func TestLabelsGoWhereTheServerStoresThemAndNowhereElse(t *testing.T) {
 	for _, template := range []string{"bareTemplate", "fixedKeys", "flatMetadata", "noMetadataTemplate", "openSpecTemplate", "unnamed", "worker.spec.volumes[0].claim"} {
 		sh.contains(out.stderr, "spec."+template+".metadata.labels: the template is left without labels")
 		path := strings.NewReplacer(".", "/", "[0]", "[]").Replace("spec." + template + ".metadata.labels")
-		sh.write("forced.yaml", "labels: [{pairs: {label: x}, "+switches+"}]\nplaces: [{group: acme.test, kind: Farm, role: template, path: '"+path+"'}]\n")
+		sh.write("forced.yaml", header+"labels: [{pairs: {label: x}, "+switches+"}]\nplaces: [{group: acme.test, kind: Farm, role: template, path: '"+path+"'}]\n")
 		forced := sh.pipe(farm).run("krm-labels", "--config", "forced.yaml", "--crds", "crd.yaml").stdout
 		sh.contains(c.apply(sh, forced, "--validate=strict", "--dry-run=server").stderr, "spec."+template+".metadata")
 	}
@@ -112,17 +112,8 @@ func TestCheckRefusesWhatTheRulesOfACRDRefuse(t *testing.T) {
 	c.accepts(sh, live, "--validate=strict")
 	sh.write("live.yaml", c.get(sh, live)+"---\n"+crd)
 
-	var report struct {
-		Findings []struct {
-			Code   string
-			Object struct{ Name string }
-		}
-	}
-	if err := json.Unmarshal([]byte(sh.pipe(next).exits(1, "krm-labels", "check", "--baseline", "live.yaml", "--format", "json").stdout), &report); err != nil {
-		t.Fatal(err)
-	}
 	refused := map[string]bool{}
-	for _, f := range report.Findings {
+	for _, f := range sh.findings(sh.pipe(next).exits(1, "krm-labels", "check", "--baseline", "live.yaml", "--format", "json")) {
 		refused[f.Object.Name] = refused[f.Object.Name] || f.Code == "update-rejected"
 	}
 	byServer := accepted(sh, c, next, "--validate=strict")

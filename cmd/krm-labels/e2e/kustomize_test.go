@@ -78,7 +78,7 @@ func TestPatchesPinUnderPlainKustomize(t *testing.T) {
 
 	built := sh.run("kustomize", "build", "pinned").stdout
 	c.accepts(sh, built)
-	sh.equal(object{"app": "db", versionKey: "1.10", "release-1.20": "true"}, sh.field(built, "Service", "spec.selector"))
+	sh.equal(object{"app": "db", versionKey: "1.10"}, sh.field(built, "Service", "spec.selector"))
 
 	sh.write("pinned/app.yaml", strings.Replace(next, "name: data", "name: other", 1))
 	sh.contains(sh.exits(1, "kustomize", "build", "pinned").stderr, "test")

@@ -61,7 +61,7 @@ func (sh shell) onCluster() shell {
 
 func TestTheCIRecipeAppliesOnlyAfterAPassedCheck(t *testing.T) {
 	sh := withOverlay(t).onCluster()
-	script := recipe(t, "recipes.md", "kubectl get -f new.yaml")
+	script := recipe(t, "recipes.md", "kubectl get -f installed.yaml")
 	live := func() any {
 		return sh.field(sh.run("kubectl", "get", "service", "prod-db", "-o", "yaml").stdout, "Service", "metadata.labels")
 	}
@@ -77,7 +77,7 @@ func TestTheCIRecipeAppliesOnlyAfterAPassedCheck(t *testing.T) {
 	sh.equal(object{"app.kubernetes.io/version": "1.10"}, live())
 
 	// Any other failure of kubectl ends the run before the check.
-	sh.run("kubectl", "config", "set", "users."+sh.run("kubectl", "config", "view", "-o", "jsonpath={.users[0].name}").stdout+".as", "no-rights")
+	sh.env = append(sh.env, "KUBECONFIG="+testcluster.Bare(t).KubeconfigAs(t, "no-rights"))
 	denied := sh.exits(1, "env", "TAG=1.20", "bash", "-c", script)
 	sh.contains(denied.stderr, "forbidden")
 	sh.equal("", denied.stdout)

@@ -31,7 +31,9 @@ func TestAFileOfSOPSStaysDecryptable(t *testing.T) {
 
 			// On stdout it is labelled, and that is the harm.
 			sh.write(c.file, sh.run("krm-labels", "team=blue", "-f", c.file).stdout)
-			sh.contains(sh.try("sops", "decrypt", c.file).stderr, "MAC mismatch")
+			if out := sh.try("sops", "decrypt", c.file); out.code == 0 || strings.Contains(out.stdout, "hunter2") {
+				t.Error("the labelled file still decrypts")
+			}
 		})
 	}
 }

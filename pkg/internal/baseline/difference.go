@@ -58,6 +58,7 @@ func (a *application) differences() []Difference {
 				found = append(found, Difference{Cause: Added, Place: p})
 			}
 		case old.Malformed != "" || old.Revision != p.Revision:
+		case p.Lock == kinds.WhilePresent && (!old.HasRuleMap() || !p.HasRuleMap()):
 		case !a.mustHold(old, p).Equal(p.State):
 			found = append(found, Difference{Place: p, Live: a.mustHold(old, p)})
 		case a.undoesMergedKeys(old, p):

@@ -100,15 +100,15 @@ func (w *walker) readSelector(p *Place, c cursor) {
 func (w *walker) noteAnnotations(p *Place, metadata *yamledit.Node) {
 	n, s := yamledit.Get(metadata, "annotations"), p.Spec.Annotations
 	absent := yamledit.IsNull(n)
-	if absent && !w.annotates && p.Lock == kinds.Open || s.Inferred && !absent && (!yamledit.IsMap(n) || hasCollection(n)) {
+	if absent && !w.annotates && s.Lock == kinds.Open || s.Inferred && !absent && (!yamledit.IsMap(n) || hasCollection(n)) {
 		return
 	}
 	beside := &Place{
 		Spec: s, Object: p.Object, Path: w.path(s, len(s.Steps)), details: noDetails, Index: int32(len(p.Object.Places)),
-		line: p.line, Depth: min(p.Depth, int16(len(p.Path)-1)), Lock: p.Lock, IsAnnotations: true,
+		line: p.line, Depth: min(p.Depth, int16(len(p.Path)-1)), Lock: s.Lock, IsAnnotations: true,
 	}
-	if p.Revision != "" {
-		beside.ownDetails().Revision = p.Revision
+	if s.Lock == kinds.WhileNamed {
+		beside.Lock, beside.ownDetails().Revision = p.Lock, p.Revision
 	}
 	switch {
 	case yamledit.IsMap(n):

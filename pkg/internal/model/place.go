@@ -74,8 +74,15 @@ type IrregularEntry struct {
 // InText reports whether the map exists in the text that was read.
 func (p *Place) InText() bool { return int(p.Depth) == len(p.Path) }
 
-// LacksRoom reports whether p is a template that can't be given its first label.
-func (p *Place) LacksRoom() bool { return p.NoRoom != "" && !p.InText() }
+// HasRuleMap reports whether the map exists that bears the CRD's rule on p.
+func (p *Place) HasRuleMap() bool {
+	return int(p.Depth) >= len(p.Path)-p.BelowRule || len(p.State.Pairs) > 0
+}
+
+// LacksRoom reports whether p is a template that can't be given labels.
+func (p *Place) LacksRoom() bool {
+	return p.NoRoom != "" && len(p.Path)-int(p.Depth) >= p.NoRoomIfMissing
+}
 
 // Annotations returns the place beside a map of labels, or nil when it is absent and of no use.
 func (p *Place) Annotations() *Place { return p.Object.linked(p.annotations) }

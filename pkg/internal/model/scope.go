@@ -46,7 +46,7 @@ type scopeSource struct {
 func (w *walker) readScope(p *Place, holder *yamledit.Node) {
 	source := scopeSource{hasSelector: p.NamespaceSelector != "" && yamledit.IsMap(yamledit.Get(holder, p.NamespaceSelector))}
 	everywhere := false
-	switch p.Spec.Scope {
+	switch p.Scope {
 	case kinds.OwnNamespace:
 		return
 	case kinds.AllNamespaces, kinds.GatewayPods:

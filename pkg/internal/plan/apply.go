@@ -39,7 +39,7 @@ func (r *compiled) apply(d *draft) (readsLabels bool) {
 		}
 	}
 	d.LacksTemplate = d.LacksTemplate || r.Templates && lacksTemplate(d.Before)
-	return readsLabels || len(kept)+len(r.fromLabels)+len(r.fromFields) > 0
+	return readsLabels || !r.overwrite || len(r.fromLabels)+len(r.fromFields) > 0
 }
 
 func (r *compiled) write(d *draft, p *model.Place, derived, kept model.Set) {
@@ -55,7 +55,7 @@ func (r *compiled) write(d *draft, p *model.Place, derived, kept model.Set) {
 	})
 	state := d.states[p.Index]
 	if r.removes {
-		state.Pairs = old.Without(func(key string) bool { return r.takesOut(key, sets) && !kept.Has(key) })
+		state.Pairs = old.Without(func(key string) bool { return r.takesOut(key, sets) && !kept.Has(key) && !d.isRenamedAlready(r, p, key) })
 	}
 	state.Pairs = state.Pairs.With(pairs)
 	d.states[p.Index] = state

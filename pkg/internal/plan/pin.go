@@ -27,6 +27,7 @@ func Pin(pairing *baseline.Pairing, input []*model.Object, keepEncrypted bool) C
 	for range maxPinRounds {
 		before := pin.changeSet(false).Applied()
 		pin.restoreLocked(before)
+		pin.followOwnTemplates()
 		pin.followTemplates()
 		tried := pin.keepRunningPods()
 		if !tried && slices.EqualFunc(before, pin.changeSet(false).Applied(), sameStates) {
@@ -95,16 +96,33 @@ func (pin *pinner) restoreTemplates(i int, u model.Update) {
 	}
 }
 
-// restoreLabels makes the keys of a template as they are in old. They must be sorted.
-func (pin *pinner) restoreLabels(i int, template *model.Place, keys []string, old model.Set) {
+// restoreLabels makes the keys of a place as they are in old. They must be sorted.
+func (pin *pinner) restoreLabels(i int, p *model.Place, keys []string, old model.Set) {
 	var changes []model.Change
 	for _, key := range keys {
 		value, has := old.Lookup(key)
 		changes = append(changes, model.Change{Key: key, New: value, Has: has})
 	}
 	if len(changes) > 0 {
-		state := pin.state(i, template)
+		state := pin.state(i, p)
 		state.Pairs = state.Pairs.Changed(changes)
+	}
+}
+
+// followOwnTemplates keeps a selector that may change, such as a ReplicationController's, on a template that got labels back.
+func (pin *pinner) followOwnTemplates() {
+	for i, o := range pin.input {
+		d := pin.drafts[o.Traits]
+		for _, p := range o.Places {
+			if d == nil || p.Role != kinds.OwnSelector || !isEditable(p) {
+				continue
+			}
+			for _, template := range p.Templates() {
+				if labels := d.pairs(template); p.State.Matches(template.State.Pairs) {
+					pin.restoreLabels(i, p, model.State{Pairs: d.pairs(p)}.Unmet(labels), labels)
+				}
+			}
+		}
 	}
 }
 

@@ -17,6 +17,9 @@ func TestPin(t *testing.T) {
 	spread := func(version string) string {
 		return m.Workload("Deployment", "web", "app: web", "app: web, v: "+version, "", "topologySpreadConstraints: [{labelSelector: {matchLabels: {v: "+version+"}}}]")
 	}
+	controller := func(v string) string {
+		return m.Object("v1 ReplicationController", "web", "selector: {app: web, v: "+v+"}, template: {metadata: {labels: {app: web, v: "+v+"}}}")
+	}
 	const applied = `, uid: u, annotations: {kubectl.kubernetes.io/last-applied-configuration: '{"spec":{"selector":{"app":"web"}}}'}`
 	for name, c := range map[string]struct {
 		live, input string
@@ -59,6 +62,10 @@ func TestPin(t *testing.T) {
 		"a new Service follows the labels that were put back": {
 			web("v: a", "v: a"), web("v: b", "v: b") + m.Service("new", "v: b"),
 			[]string{"Deployment/web pods {v=a}", "Deployment/web selector {v=a}", "Service/new selector {v=a}"},
+		},
+		"a selector that may change goes back with its template": {
+			controller("a") + m.Service("edge", "v: a"), controller("b"),
+			[]string{"ReplicationController/web pods {app=web, v=a}", "ReplicationController/web selector {app=web, v=a}"},
 		},
 		"pods may spread by their own version": {spread("a"), spread("b"), nil},
 		"a safe change is left": {

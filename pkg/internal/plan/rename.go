@@ -39,3 +39,23 @@ func (d *draft) rename(p *model.Place, old, next string) {
 	}
 	d.states[p.Index] = state
 }
+
+// isRenamedAlready reports whether key is what a rule after r renames to at p, and the old key is gone.
+// r may clear the way for that rename, but must not remove its result in a second run.
+func (d *draft) isRenamedAlready(r *compiled, p *model.Place, key string) (renamed bool) {
+	for _, later := range slices.Backward(d.rules) {
+		if later == r {
+			break
+		}
+		for _, pair := range later.rename {
+			if pair.Value != key || !later.writes(d, p) {
+				continue
+			}
+			if d.pairs(p).Has(pair.Key) {
+				return false
+			}
+			renamed = true
+		}
+	}
+	return renamed
+}
