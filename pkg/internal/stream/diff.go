@@ -11,8 +11,8 @@ import (
 // copyAnnotations hold a copy of the whole object.
 var copyAnnotations = []string{"kubectl.kubernetes.io/last-applied-configuration", "kapp.k14s.io/original"}
 
-// Diff returns the file's edits as a unified diff. Since diffs end up in logs, it shows no
-// unchanged line of a Secret, and no line at all that holds some of a Secret's data.
+// Diff returns the file's edits as a unified diff. Since diffs end up in logs, it shows no line that
+// holds some of a Secret's data, and of a Secret's unchanged lines only those that identify it.
 func (f *File) Diff() string {
 	if !f.Changed() {
 		return ""
@@ -25,7 +25,7 @@ func (f *File) Diff() string {
 		}
 		holdsSecret := slices.ContainsFunc(p.objects, isSecret)
 		if holdsSecret {
-			diff.NoContext = append(diff.NoContext, yamledit.Span{Start: p.start, End: p.end})
+			diff.NoContext = append(diff.NoContext, p.privateSpans()...)
 		}
 		if holdsSecret || bytes.Contains(p.text(), []byte("Secret")) {
 			before, after := p.secretSpans(p.start + shift)
@@ -37,6 +37,30 @@ func (f *File) Diff() string {
 }
 
 func isSecret(o *Object) bool { return o.Kind == "Secret" }
+
+// privateSpans finds the comments of a piece, and all of its Secrets' values but their type, name and labels.
+// Those stay as context, since git apply puts a hunk that has none at the end of the file.
+func (p *piece) privateSpans() []yamledit.Span {
+	tree, err := yamledit.Parse(p.text())
+	if err != nil {
+		return []yamledit.Span{{Start: p.start, End: p.end}}
+	}
+	private := yamledit.NodeSet{}
+	for _, o := range p.objects {
+		if secret := o.path.In(tree.Root); isSecret(o) {
+			private.AddValues(secret, "apiVersion", "kind", "type", "metadata")
+			private.AddValues(yamledit.Get(secret, "metadata"), "name", "namespace", "labels")
+		}
+	}
+	spans := tree.Spans(private, p.start)
+	for i, c := range p.text() {
+		if c == '#' {
+			spans = append(spans, yamledit.Span{Start: p.start + i, End: p.start + i + 1})
+		}
+	}
+	slices.SortFunc(spans, func(a, b yamledit.Span) int { return a.Start - b.Start })
+	return spans
+}
 
 // secretSpans finds the data of Secrets in the piece, and in its edited text, which starts at editedStart.
 func (p *piece) secretSpans(editedStart int) (before, after []yamledit.Span) {

@@ -17,7 +17,8 @@ func TestADiffShowsOnlyTheLinesThatChange(t *testing.T) {
 		{"no last line end", "c=x", "apiVersion: v1\nkind: A", "@@ -1,2 +1,3 @@\n apiVersion: v1\n-kind: A\n\\ No newline at end of file\n+kind: A\n+c: x\n\\ No newline at end of file\n"},
 		{"items on one line", "c=x", `{"apiVersion":"v1","kind":"AList","items":[` + "\n{\"a\":1},{\"a\":2}\n]}\n",
 			"@@ -1,3 +1,3 @@\n " + `{"apiVersion":"v1","kind":"AList","items":[` + "\n-{\"a\":1},{\"a\":2}\n+{\"a\":1,\"c\":\"x\"},{\"a\":2,\"c\":\"x\"}\n ]}\n"},
-		{"a Secret has no context", "m.data=x", "apiVersion: v1\nkind: Secret\nm:\n  data: old\ndata:\n  a: b\n", "@@ -4,1 +4,1 @@\n-  data: old\n+  data: x\n"},
+		{"a Secret's context only names it", "metadata.labels.b=x", "apiVersion: v1\nkind: Secret\n# was: 123\nmetadata:\n  labels:\n    a: x\nstringdata:\n  a: b\n",
+			"@@ -4,4 +4,5 @@\n metadata:\n   labels:\n     a: x\n+    b: x\n stringdata:\n"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			if diff := cmp.Diff(head+c.want, edited(t, c.input, c.edits).Diff()); diff != "" {

@@ -1,5 +1,7 @@
 package yamledit
 
+import "slices"
+
 // Values returns every value that the map n has for key, also those that a repeat of the key or
 // a merge overrides.
 func Values(n *Node, key string) []*Node {
@@ -32,6 +34,18 @@ func (s NodeSet) Add(n *Node) {
 	s[n] = true
 	for _, child := range n.Content {
 		s.Add(child)
+	}
+}
+
+// AddValues adds the values that the map n has in its own text, but those of some keys.
+func (s NodeSet) AddValues(n *Node, except ...string) {
+	if !IsMap(n) {
+		return
+	}
+	for entry := range slices.Chunk(Resolve(n).Content, 2) {
+		if !slices.Contains(except, entry[0].Value) {
+			s.Add(entry[1])
+		}
 	}
 }
 
