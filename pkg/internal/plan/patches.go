@@ -69,6 +69,10 @@ func targetNode(o *model.Object, hasNamesake bool) *yamledit.Node {
 	if namespace == "" && hasNamesake {
 		namespace = resid.NewResId(gvk, o.ID.Name).EffectiveNamespace()
 	}
+	if gvk.Group == "" && hasNamesake {
+		// A target with no group matches every group, and so a Knative Service too.
+		gvk.Group = "^$"
+	}
 	var fields model.Set
 	for _, field := range []model.Pair{
 		{Key: "group", Value: gvk.Group}, {Key: "version", Value: gvk.Version}, {Key: "kind", Value: gvk.Kind},
