@@ -18,7 +18,9 @@ labels:
     tier: app.kubernetes.io/component
   includeSelectors: true
 # A version changes with each release, so it stays out of the selectors.
-- fromFields:
+# The removal drops an earlier version where the image has no tag any more.
+- remove: [app.kubernetes.io/version]
+  fromFields:
     app.kubernetes.io/instance: metadata.name
   fromImageTags:
     app.kubernetes.io/version: "*"

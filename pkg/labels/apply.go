@@ -1,6 +1,8 @@
 package labels
 
 import (
+	"cmp"
+
 	"github.com/krm-labels/krm-labels/pkg/internal/check"
 	"github.com/krm-labels/krm-labels/pkg/internal/plan"
 	"github.com/krm-labels/krm-labels/pkg/internal/rule"
@@ -16,15 +18,15 @@ func Apply(c Config, files []File, options Options) (*Result, error) {
 			Fix: "Give a rule with pairs, remove, rename or a from... field, and leave one of its switches on",
 		}})
 	}
-	var live []File
-	if options.Inputs != nil {
-		live = options.Inputs.Baseline
-	}
-	r, err := start(c, live, files, options, func(c Config) *plan.Rules { return plan.NewRules(c, options.WritesBack) })
+	inputs := cmp.Or(options.Inputs, &Inputs{})
+	r, err := start(c, inputs.Baseline, files, options, func(c Config) *plan.Rules { return plan.NewRules(c, options.WritesBack) })
 	if err != nil {
 		return nil, err
 	}
 	set, judging := r.rules.Complete(r.changes), r.checkOptions()
+	for _, reader := range inputs.Readers {
+		judging.OutsideReaders = append(judging.OutsideReaders, check.OutsideReader(reader))
+	}
 	if !r.hasBaseline {
 		return r.finish(set, check.Changes(set, judging), 0)
 	}

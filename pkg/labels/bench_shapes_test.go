@@ -32,9 +32,9 @@ func copies(tb testing.TB, name string, objects int, replacements ...string) []l
 // scopes put all copies into one namespace, or each into its own.
 var scopes = map[string][]string{"one-namespace": nil, "many-namespaces": {"namespace: prod", "namespace: shop"}}
 
-func applying(c labels.Config, in []labels.File, options labels.Options, output func(*labels.Result) []byte) func() error {
+func applying(c labels.Config, in []labels.File, output func(*labels.Result) []byte) func() error {
 	return func() error {
-		result, err := labels.Apply(c, in, options)
+		result, err := labels.Apply(c, in, labels.Options{})
 		if err == nil {
 			output(result)
 		}
@@ -65,7 +65,7 @@ func BenchmarkRules(b *testing.B) {
 	} {
 		for scope, replacements := range scopes {
 			bySize(b, name+"/"+scope, func(size int) func() error {
-				return applying(c, copies(b, "readers.yaml", size, replacements...), labels.Options{}, (*labels.Result).Stream)
+				return applying(c, copies(b, "readers.yaml", size, replacements...), (*labels.Result).Stream)
 			})
 		}
 	}
@@ -77,24 +77,24 @@ func BenchmarkRules(b *testing.B) {
 				Targets: []types.Selector{{ResId: resid.ResId{Name: fmt.Sprintf("shop%d-web", i)}}},
 			})
 		}
-		return applying(c, fleet(b, size), labels.Options{}, (*labels.Result).Stream)
+		return applying(c, fleet(b, size), (*labels.Result).Stream)
 	})
 	bySize(b, "rename-keys", func(size int) func() error {
 		renames := map[string]string{}
 		for i := range size {
 			renames[fmt.Sprint("key", i)] = fmt.Sprint("new", i)
 		}
-		return applying(oneRule(labels.Rule{Rename: renames, IncludeSelectors: true}), wide(size, "a"), labels.Options{}, (*labels.Result).Stream)
+		return applying(oneRule(labels.Rule{Rename: renames, IncludeSelectors: true}), wide(size, "a"), (*labels.Result).Stream)
 	})
 	bySize(b, "patches", func(size int) func() error {
-		return applying(renameEverywhere("app", "name"), fleet(b, size), labels.Options{}, (*labels.Result).Patches)
+		return applying(renameEverywhere("app", "name"), fleet(b, size), (*labels.Result).Patches)
 	})
 	bySize(b, "require", func(size int) func() error {
 		return checking(labels.Config{Require: []config.Requirement{{Keys: []string{"team", "app"}, Pattern: ".*-web", IncludeTemplates: true}}}, nil, fleet(b, size))
 	})
 	bySize(b, "crds", func(size int) func() error {
 		c := oneRule(labels.Rule{Pairs: map[string]string{"team": "blue"}, IncludeTemplates: new(true)})
-		return applying(c, copies(b, "crd.yaml", size), labels.Options{}, (*labels.Result).Stream)
+		return applying(c, copies(b, "crd.yaml", size), (*labels.Result).Stream)
 	})
 }
 

@@ -37,8 +37,27 @@ type Inputs struct {
 	CRDs []File
 	// Patches has the names of the files that a kustomization uses as patches. They get no new keys.
 	Patches []string
+	// Readers are not edited. Apply warns of each that its changes would affect.
+	Readers []Reader
 	// Findings are those of gathering the inputs. They are judged together with the run's own.
 	Findings []Finding
+}
+
+// Reader is something outside the manifests that depends on their labels, such as an entry of a kustomization.
+type Reader struct {
+	// File and Line say where it is written.
+	File string
+	Line int
+	// Files has the names of the files whose objects it reads. Nil is all.
+	Files map[string]bool
+	// Kind and Name narrow those objects, as in a kustomize patch's target.
+	Kind, Name string
+	// LabelSelector is set for a reader that picks objects by their own labels.
+	LabelSelector string
+	// Path is set for a reader that names a label, and has the steps to it. Any step stands for a list's element.
+	Path []string
+	// NeedsMap says that the map at Path must exist, as for a JSON patch.
+	NeedsMap bool
 }
 
 func (o Options) validate() error {

@@ -251,6 +251,12 @@ func applyPlainly(objects []object, config labels.Config) (undecided []int, succ
 		}
 		next := maps.Clone(selector.get())
 		for key, values := range e.offered {
+			// A selector that is offered a value takes that of any rule with includeSelectors.
+			for _, rule := range config.Labels {
+				if value, sets := rule.Pairs[key]; sets && rule.IncludeSelectors && slices.ContainsFunc(values, func(v any) bool { return v != nil }) {
+					values = append(values, value)
+				}
+			}
 			for _, value := range values {
 				if !slices.ContainsFunc(pods, func(j int) bool { return placesOf(objects[j], "labels").pods.get()[key] != value }) {
 					next[key] = value

@@ -1,6 +1,7 @@
 package labels
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -8,6 +9,7 @@ import (
 	"github.com/krm-labels/krm-labels/pkg/finding"
 	"github.com/krm-labels/krm-labels/pkg/internal/kinds"
 	"github.com/krm-labels/krm-labels/pkg/internal/model"
+	"github.com/krm-labels/krm-labels/pkg/internal/rule"
 )
 
 // Use is one place that has to do with a label.
@@ -34,8 +36,11 @@ func Uses(c Config, files []File, labels []string, options Options) ([]Use, erro
 	asked := askedLabels{}
 	for _, label := range labels {
 		key, value, hasValue := strings.Cut(label, "=")
-		if key == "" {
-			return nil, configError([]Finding{{Severity: SeverityError, Message: fmt.Sprintf("%q has no key", label), Fix: "Give KEY or KEY=VALUE"}})
+		// A selector would find nothing, and that reads as "safe to remove".
+		if err := cmp.Or(rule.ValidateKey(key, false), rule.ValidateValue(value)); err != nil {
+			return nil, configError([]Finding{{
+				Severity: SeverityError, Message: fmt.Sprintf("%q is no label: %v", label, err), Fix: "Give each KEY or KEY=VALUE as an argument of its own",
+			}})
 		}
 		if asked[key] == nil {
 			asked[key] = &askedValues{}
@@ -81,7 +86,7 @@ func (a askedLabels) appendUses(uses []Use, p *model.Place) []Use {
 		uses = append(uses, Use{role, f.Object, f.Field, f.Key, *f.New, f.File, f.Line})
 	}
 	for _, pair := range p.State.Pairs {
-		switch key := p.LabelKey(pair.Key); {
+		switch key := p.AnyLabelKey(pair.Key); {
 		case p.Role == kinds.KeyName && a.wants(key):
 			add("names", p.Path.String(), key, "")
 		case !a.wants(key, pair.Value):
@@ -93,7 +98,7 @@ func (a askedLabels) appendUses(uses []Use, p *model.Place) []Use {
 	}
 	for i, e := range p.State.Expressions() {
 		// NotIn selects on every value: those that it lists are out, and the others are in.
-		if key := p.LabelKey(e.Key); a.wants(key, e.Values...) || e.Operator == model.NotIn && a.wants(key) {
+		if key := p.AnyLabelKey(e.Key); a.wants(key, e.Values...) || e.Operator == model.NotIn && a.wants(key) {
 			add("selects", fmt.Sprintf("%s.matchExpressions[%d]", p.Path.Parent(), i), key, e.Condition())
 		}
 	}

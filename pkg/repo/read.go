@@ -38,7 +38,8 @@ type Input struct {
 	// PassedOver lists what was not taken for manifests.
 	PassedOver []PassedOver
 
-	locate func(finding.Finding) finding.Finding
+	locate  func(finding.Finding) finding.Finding
+	readers func() []labels.Reader
 }
 
 // PassedOver is a file or folder that was left out on purpose.
@@ -60,13 +61,15 @@ type reader struct {
 	ReadOptions
 	Input
 	left int64
+	// names has the name of each file that was read, by its real path.
+	names map[string]string
 	// name spells paths for the user, and workTree is as in folder.Ignore. They matter at a revision.
 	name, workTree func(string) string
 }
 
 func newReader(options ReadOptions) *reader {
 	same := func(path string) string { return path }
-	return &reader{ReadOptions: options, left: cmp.Or(options.MaxBytes, math.MaxInt64), name: same, workTree: same}
+	return &reader{ReadOptions: options, left: cmp.Or(options.MaxBytes, math.MaxInt64), names: map[string]string{}, name: same, workTree: same}
 }
 
 func (r *reader) read(paths []string) (*Input, error) {
@@ -75,7 +78,8 @@ func (r *reader) read(paths []string) (*Input, error) {
 	for _, path := range given {
 		isGiven[path] = true
 	}
-	uses, seen := kustomization.Uses(given), map[string]bool{}
+	uses, kustomizations := kustomization.Uses(given)
+	seen := map[string]bool{}
 	var unreadable []error
 	for _, e := range entries {
 		if e.Reason == "" && e.Err == nil {
@@ -98,6 +102,9 @@ func (r *reader) read(paths []string) (*Input, error) {
 		case e.Reason != "" && !isGiven[e.RealPath]:
 			r.PassedOver = append(r.PassedOver, PassedOver{Path: r.name(e.Path), Reason: e.Reason})
 		}
+	}
+	if len(given) > 0 {
+		r.readers = func() []labels.Reader { return readersOf(kustomizations, r.names, paths[0]) }
 	}
 	return &r.Input, errors.Join(unreadable...)
 }
@@ -153,7 +160,7 @@ func (r *reader) take(e folder.Entry, use kustomization.Use, isNamed bool) (reas
 		}
 	}
 	r.left -= int64(len(file.Data))
-	r.Files = append(r.Files, file)
+	r.Files, r.names[e.RealPath] = append(r.Files, file), file.Name
 	if use == kustomization.Patch {
 		r.Patches = append(r.Patches, file.Name)
 	}

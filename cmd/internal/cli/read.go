@@ -53,7 +53,7 @@ func (a *App) readSource() (*repo.Input, error) {
 	case len(source.PassedOver) > 0:
 		return nil, fmt.Errorf("%s holds no .yaml, .yml or .json file to read. --verbose lists what was passed over", strings.Join(paths, ", "))
 	}
-	return nil, fmt.Errorf("%s is empty, or holds no .yaml, .yml or .json file that is not", strings.Join(paths, ", "))
+	return nil, fmt.Errorf("%s is empty, or has no .yaml, .yml or .json file with any text", strings.Join(paths, ", "))
 }
 
 func hasText(f labels.File) bool { return len(bytes.Trim(f.Data, " \t\r\n\x00\uFEFF\xFF\xFE")) > 0 }
@@ -62,7 +62,9 @@ func hasText(f labels.File) bool { return len(bytes.Trim(f.Data, " \t\r\n\x00\uF
 func (a *App) checkPaths(paths []string) error {
 	var errs []error
 	for _, path := range paths {
-		if _, err := os.Stat(path); path != StdinName && err != nil {
+		if path == "" {
+			errs = append(errs, Usagef("a path is empty. Check the variable that gives it"))
+		} else if _, err := os.Stat(path); path != StdinName && err != nil {
 			errs = append(errs, usageError{err})
 		} else if path == StdinName && IsTerminal(a.In) {
 			errs = append(errs, Usagef("stdin is a terminal. Pipe manifests in or give them with -f; see --help"))

@@ -53,6 +53,9 @@ func (a *App) Transform(ctx context.Context, source Source, dest Destination, jo
 	}
 	// A diff of a build is only to be looked at.
 	in.Options.WritesBack = dest.inPlace || dest.diff && len(a.kustomizations) == 0
+	if in.Options.WritesBack {
+		in.Options.Inputs.Readers = in.source.Readers()
+	}
 	served, err := a.serve(ctx, in, source, func() ([]byte, []labels.Finding, error) {
 		if dest.diff || dest.patches() {
 			// With exit 0 and no items on stdout, kpt would delete every file.

@@ -79,6 +79,7 @@ func TestTheThreeMoments(t *testing.T) {
 		"that reader is pruned":                  {live: db("team: a", "") + next, input: db("", ""), options: baseline.Options{Prune: true}},
 		"the only workload is pruned":            {live: db("", "") + old, input: old, want: "selector-loses-pods s", options: baseline.Options{Prune: true}},
 		"a pruned workload has a successor":      {live: db("", "") + old, input: m.Workload("Deployment", "new", "app: db", "app: db", "", "") + old, options: baseline.Options{Prune: true}},
+		"that successor has other labels":        {live: db("", "") + old, input: m.Deployment("new", "") + m.Service("s", "app: new"), want: "selector-cutover s", options: baseline.Options{Prune: true}},
 		"a live Pod follows its Deployment":      {live: m.Deployment("web", "tier: a") + pod("app: web, tier: a, role: leader") + m.Service("s", "role: leader, tier: a"), input: m.Deployment("web", "tier: b"), want: "selector-loses-pods s"},
 		"and keeps what it gave itself":          {live: m.Deployment("web", "") + pod("app: web, role: leader") + m.Service("s", "role: leader"), input: m.Deployment("web", "tier: b")},
 		"a Pod of an older revision still runs":  {live: m.Deployment("web", "team: a") + pod("app: web") + m.Service("s", "app: web"), input: m.Service("s", "team: a"), want: "selector-loses-pods s"},
@@ -94,11 +95,22 @@ func TestOnlyWhatTheApplyCauses(t *testing.T) {
 	job := m.Object("batch/v1 Job", "job", "template: {metadata: {labels: {app: web}}}")
 	twoBudgets := m.Budget("a", "app: web") + m.Budget("b", "tier: front")
 	from := func(app string) string { return "podSelector: {matchLabels: {app: " + app + "}}" }
+	tier := func(value string) string { return "podSelector: {matchLabels: {tier: " + value + "}}" }
+	without := func(key string) string {
+		return "podSelector: {matchExpressions: [{key: " + key + ", operator: DoesNotExist}]}"
+	}
 	apps := web + m.Deployment("db", "") + m.Deployment("batch", "name: batch")
 	runApplyCases(t, map[string]applyCase{
 		"a new app falls under a policy and a budget": {live: web + m.Policy("p", "podSelector: {}") + m.Budget("all", "tier: front"), input: web + m.Deployment("new", "tier: front")},
 		"a new app falls under another's Service":     {live: web + m.Service("s", "tier: front"), input: web + m.Deployment("new", "tier: front"), want: "selector-gains-pods s"},
 		"a Service catches a new Job":                 {live: web + m.Service("s", "app: web"), input: web + job + m.Service("s", "app: web"), want: "selector-gains-pods s"},
+		"a Service catches another component":         {live: web + m.Service("s", "tier: front"), input: m.Deployment("cache", "tier: front, component: cache") + m.Service("s", "tier: front"), want: "selector-gains-pods s"},
+		"a Service gets a canary":                     {live: web + m.Service("s", "tier: front"), input: m.Deployment("canary", "tier: front, track: canary") + m.Service("s", "tier: front")},
+		"a peer that only excludes gets its first":    {live: web + m.Policy("p", without("app")), input: m.Policy("p", without("name")), want: "selector-gains-pods p"},
+		"pods go to a rule that was written for them": {live: web + m.Policy("p", tier("front")), input: m.Deployment("web", "tier: edge") + m.Policy("p", tier("front"), tier("edge"))},
+		"they go to a rule for others":                {live: web + m.Deployment("cdn", "tier: edge") + m.Policy("p", tier("front"), tier("edge")), input: m.Deployment("web", "tier: edge"), want: "selector-gains-pods p; selector-loses-pods p"},
+		"they go to another peer of the same rule":    {live: web + m.Deployment("cdn", "tier: edge") + m.Policy("p", tier("front")+"}, {"+tier("edge")), input: m.Deployment("web", "tier: edge")},
+		"the old peer goes before its pods do":        {live: web + m.Policy("p", tier("front"), tier("edge")), input: m.Deployment("web", "tier: edge") + m.Policy("p", tier("other"), tier("edge")), want: "selector-loses-pods p"},
 		"nothing matches":                             {live: web, input: m.Deployment("new", ""), want: "baseline-unmatched"},
 		"a release key is live already":               {live: versioned, input: versioned},
 		"a release key is new":                        {live: web, input: web + versioned, want: "immutable-place v"},

@@ -13,6 +13,7 @@ import (
 
 func TestChanges(t *testing.T) {
 	const dropTier = "labels: [{remove: [tier], includeTemplates: true}]"
+	const renameTier = "labels: [{rename: {tier: layer}, includeSelectors: true}]"
 	web := m.Deployment("web", "tier: back")
 	service := m.Service("web, labels: {tier: back}", "app: web")
 	role := func(name, more string) string {
@@ -41,6 +42,23 @@ func TestChanges(t *testing.T) {
 			"labels: [{pairs: {aggregate: 'true'}, targets: [{name: deleter}]}]",
 			role("view", "aggregationRule: {clusterRoleSelectors: [{matchLabels: {aggregate: 'true'}}]}\n") + role("deleter", ""), "selector-gains-pods view",
 		},
+		"Cilium reads a namespace's label": {
+			dropTier, m.Object("v1 Namespace", "shop, labels: {tier: back}", "") +
+				m.Object("cilium.io/v2 CiliumNetworkPolicy", "c", "ingress: [{fromEndpoints: [{matchLabels: {io.cilium.k8s.namespace.labels.tier: back}}]}]"), "selector-loses-pods c",
+		},
+		"a slice loses its Service": {
+			"labels: [{remove: ['*']}]", m.Object("discovery.k8s.io/v1 EndpointSlice", "e, labels: {kubernetes.io/service-name: db}", ""), "label-read e",
+		},
+		"a rename leaves a peer that keeps others out": {
+			renameTier, web + m.Policy("p", "podSelector: {matchExpressions: [{key: tier, operator: NotIn, values: [guest]}]}"), "label-read p",
+		},
+		"a rename leaves a subset of pods elsewhere": {renameTier, m.Deployment("web", "tier: front") + service + subset("web"), "label-read d"},
+		"its Service is elsewhere too":               {renameTier, m.Deployment("web", "tier: front") + subset("db"), ""},
+		"a peer takes the value of another rule": {
+			"labels: [{pairs: {tier: a}, includeSelectors: true, targets: [{name: p}]}, {pairs: {tier: b}, includeSelectors: true, targets: [{name: web}]}]",
+			web + m.Policy("p", "podSelector: {matchLabels: {tier: back}}"), "",
+		},
+		"a rule removes what it copies":        {"labels: [{fromLabels: {layer: tier}, remove: [tier]}]", service, "label-read"},
 		"a webhook stops seeing pods":          {dropTier, web + webhook("pods"), "selector-loses-pods w"},
 		"it never saw that resource":           {dropTier, web + webhook("secrets"), ""},
 		"a subset loses its pods":              {dropTier, web + service + subset("web"), "selector-loses-pods d"},

@@ -22,6 +22,8 @@ type Options struct {
 	ByRules bool
 	// HasBaseline is set also for a baseline with no objects.
 	HasBaseline bool
+	// OutsideReaders are judged against the changes, not against a baseline.
+	OutsideReaders []OutsideReader
 }
 
 // checker holds one pass over a ChangeSet.
@@ -49,6 +51,7 @@ func Changes(set plan.ChangeSet, options Options) []finding.Finding {
 	}
 	c.servicesWithoutSelector()
 	c.required()
+	c.outsideReaders()
 	c.relations(set.Updates())
 	return c.done()
 }
@@ -67,6 +70,7 @@ func Apply(set plan.ChangeSet, pairing *baseline.Pairing, options Options) []fin
 	}
 	c.servicesWithoutSelector()
 	c.required()
+	c.outsideReaders()
 	c.findings = append(c.findings, relations...)
 	return c.done()
 }

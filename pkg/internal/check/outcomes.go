@@ -82,6 +82,7 @@ func (c *checker) relations(updates []model.Update) {
 			r.shifted(u, shift)
 		}
 		r.namedKeys(u)
+		r.endpointSlice(u)
 	}
 	if c.wholeInput {
 		r.fragileSelectors()

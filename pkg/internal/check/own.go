@@ -44,7 +44,7 @@ func (c *checker) ownSelector(change *plan.Change, p *model.Place) {
 		f := p.Finding(finding.SelectorMismatch)
 		if len(caused) > 0 && c.ByRules {
 			f.Key = caused[0]
-			c.add(f, fmt.Sprintf("the selector would stop matching %s on %s", template.Path, strings.Join(caused, ", ")), mismatchFix(before, p, caused[0]))
+			c.add(f, fmt.Sprintf("the selector would stop matching %s on %s", template.Path, strings.Join(caused, ", ")), mismatchFix(before, p, template, caused[0]))
 		} else if whole {
 			f.Key = unmet[0]
 			c.add(f, fmt.Sprintf("the selector does not match %s on %s", template.Path, strings.Join(unmet, ", ")), "Make the template's labels meet the selector")
@@ -70,14 +70,15 @@ func wrongPresence(p *model.Place) (message, fix string) {
 	return "", ""
 }
 
-func mismatchFix(before model.State, p *model.Place, key string) string {
+func mismatchFix(before model.State, p, template *model.Place, key string) string {
+	leave := "Leave the key alone " + leaveAlone(!template.State.Pairs.Has(key))
 	switch {
 	case p.Inferred:
-		return "Leave the key alone (overwrite: false, or exclude), or teach the selector under places:"
+		return leave + ", or teach the selector under places:"
 	case model.Differ(before.Pairs, p.State.Pairs, key):
 		return "The template must end up as the selector does: keep includeTemplates on, and let no other rule, fromAnnotations or places entry set them apart"
 	case p.State.Pairs.Has(key):
-		return "Leave the key alone (overwrite: false, or exclude), or change the selector too with includeSelectors"
+		return leave + ", or change the selector too with includeSelectors"
 	}
-	return "Leave the key alone (overwrite: false, or exclude), or edit the selector's matchExpressions"
+	return leave + ", or edit the selector's matchExpressions"
 }

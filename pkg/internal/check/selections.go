@@ -3,11 +3,12 @@ package check
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/krm-labels/krm-labels/pkg/finding"
+	"github.com/krm-labels/krm-labels/pkg/internal/kinds"
 	"github.com/krm-labels/krm-labels/pkg/internal/match"
 	"github.com/krm-labels/krm-labels/pkg/internal/model"
-	"github.com/krm-labels/krm-labels/pkg/internal/plan"
 )
 
 // shifted reports what a selector loses, misses for a while, or gains.
@@ -29,13 +30,22 @@ func (r relations) shifted(u model.Update, s match.Shift) {
 				stranded[0].Place.Object.ID, p.Object.ID.Kind),
 			"Apply nothing until the refusal is cured, as with `krm-labels pin`")
 	} else if lost := firstFew(s.Lost, isOther); len(lost) > 0 {
-		r.add(p.Finding(finding.SelectorLosesPods), fmt.Sprintf("the selector %s stops selecting %s", p.State, names(lost)), r.lossFix(u, s, lost[0]), causes(lost)...)
+		subject := "the selector " + p.State.String()
+		if !p.State.Exists() {
+			subject = "the selector is gone, so the " + p.Object.ID.Kind
+		}
+		r.add(p.Finding(finding.SelectorLosesPods), subject+" stops selecting "+names(lost), r.lossFix(u, s, lost[0]), causes(lost)...)
 	}
 	// A pod's own selector is replaced together with that pod.
 	if missed := firstFew(s.Missed, nil); len(missed) > 0 && !p.InPodSpec {
 		r.add(p.Finding(finding.SelectorCutover),
 			fmt.Sprintf("the selector %s takes effect at once, and misses %s that are running until the rollout has replaced them", p.State, names(missed)),
-			r.cutoverFix(s, missed[0]), causes(missed)...)
+			r.cutoverFix(u, s, missed[0]), causes(missed)...)
+	}
+	if replaced := firstFew(s.Replaced, nil); len(replaced) > 0 {
+		r.add(p.Finding(finding.SelectorCutover),
+			fmt.Sprintf("the selector %s drops %s at once, and has no endpoints until %s are ready", p.State, names(replaced), names(firstFew(s.After, nil))),
+			"Deploy the new workload beside the old one first, and change the selector in a later release")
 	}
 	if gained := r.gained(u, s); len(gained) > 0 {
 		r.add(p.Finding(finding.SelectorGainsPods), fmt.Sprintf("the selector %s starts selecting %s", p.State, names(gained)),
@@ -44,10 +54,11 @@ func (r relations) shifted(u model.Update, s match.Shift) {
 }
 
 // gained leaves out what is usually the very purpose of a label: a selector's first match, and a new
-// object that fits one. But a role's first match grants rights, and a Service's traffic is harmed by
-// a Job, or by a workload whose author does not see the Service.
+// object that fits one. But a role's first match grants rights, a selector that only excludes was not
+// written for what it gains, and a Service's traffic is harmed by a Job, by another component, or by
+// a workload whose author does not see the Service.
 func (r relations) gained(u model.Update, s match.Shift) []*match.Subject {
-	if s.Gained.Empty() || s.New.IsGuess() || s.Before.Empty() && s.New.Selects != "ClusterRole" {
+	if s.Gained.Empty() || s.New.IsGuess() || s.Before.Empty() && s.New.Selects != "ClusterRole" && !onlyExcludes(s.New.State) {
 		return nil
 	}
 	if gained := firstFew(s.Gained.And(r.world.Existed()), nil); len(gained) > 0 || !u.After.Is("", "Service") {
@@ -57,41 +68,27 @@ func (r relations) gained(u model.Update, s match.Shift) []*match.Subject {
 		return nil
 	}
 	isBatch := func(pods *match.Subject) bool { return pods.Place.Object.Group == "batch" }
-	return firstFew(s.Gained, func(pods *match.Subject) bool { return u.OnlyLive || isBatch(pods) && !isBatch(s.Before.First()) })
+	return firstFew(s.Gained, func(pods *match.Subject) bool {
+		return u.OnlyLive || isBatch(pods) && !isBatch(s.Before.First()) || r.isOtherComponent(pods, s.Before)
+	})
 }
 
-func (r relations) lossFix(u model.Update, s match.Shift, lost *match.Subject) string {
-	p := s.New
-	unmet := p.Query().Selector.Unmet(lost.After)
-	note, reached := &plan.Note{}, false
-	if change := r.changes()[p.Object.Traits]; change != nil {
-		note, reached = change.Note(p), change.Reached(p)
-	}
-	switch {
-	case lost.Deleted:
-		return "Delete the Service too, or keep its workload in the input"
-	case len(unmet) == 0 && lost.Place.Object.NeverRolls:
-		return "That workload does not replace its pods by itself. Keep the old selector, as `krm-labels pin` does, until they have been replaced"
-	case len(unmet) > 0 && p.Refers() && r.releaseLike(unmet[0]) && lost.After.Has(unmet[0]):
-		return takeOut(p, unmet[0]) + ", since it changes with each release"
-	case u.OnlyLive:
-		return "It is live and not in the input. Keep the label, as `krm-labels pin` does, or change the selector first"
-	case !r.ByRules:
-		return "If that is not meant, keep the label, as `krm-labels pin` does, or select by labels that the old and the new have in common"
-	case note.Kept != "":
-		return "It was not edited because " + note.Kept + ". Change the selector to match, or leave the key alone (overwrite: false, or exclude)"
-	case p.Refers() && !reached && !p.Off:
-		return "Take the key out of the selector, or leave it alone (overwrite: false, or exclude), or before the first apply let the selector follow with includeSelectors"
-	}
-	return "Change the selector to match, or leave the key alone (overwrite: false, or exclude)"
+func onlyExcludes(selector model.State) bool {
+	return len(selector.Pairs) == 0 && !selector.Empty() && !slices.ContainsFunc(selector.Expressions(), func(e model.Expression) bool { return !e.IsNegative() })
 }
 
-func (r relations) cutoverFix(s match.Shift, missed *match.Subject) string {
-	unmet := s.New.Query().Selector.Unmet(missed.Before)
-	if len(unmet) > 0 && missed.Before.Has(unmet[0]) {
-		return takeOut(s.New, unmet[0]) + ", since no pod can have both values. `krm-labels pin` does that or keeps the old value"
-	}
-	return "Give the pods the label first and change the selector in a later release; `krm-labels pin` makes the first of the two"
+// isOtherComponent tells a cache or a worker from a canary: it names a component, and the others agree on another or on none.
+func (r relations) isOtherComponent(pods *match.Subject, others match.Selection) bool {
+	return slices.ContainsFunc(pods.After, func(pair model.Pair) bool {
+		if !strings.HasSuffix(pair.Key, "component") && pair.Key != "app.kubernetes.io/name" {
+			return false
+		}
+		value, has := others.First().Before.Lookup(pair.Key)
+		if !has {
+			return strings.HasSuffix(pair.Key, "component") && others.And(r.world.Having(match.Before, kinds.Pods, pair.Key)).Empty()
+		}
+		return value != pair.Value && others.Within(r.world.Having(match.Before, kinds.Pods, pair.Key, value))
+	})
 }
 
 // pinnedLosses names the pods that a selector has in the input, and no longer has once pinned.

@@ -10,6 +10,8 @@ import (
 	"github.com/krm-labels/krm-labels/pkg/internal/model"
 )
 
+const serviceNameLabel = "kubernetes.io/service-name"
+
 // servicesWithoutSelector warns those who come from kustomize, which would have made one.
 func (c *checker) servicesWithoutSelector() {
 	var bare []cause
@@ -31,7 +33,7 @@ func (c *checker) servicesWithoutSelector() {
 		if o.Is("", "Endpoints") {
 			backed[o.ID.Name] = append(backed[o.ID.Name], o.ID.Namespace)
 		} else if o.Is("discovery.k8s.io", "EndpointSlice") {
-			service := o.Labels().State.Pairs.Get("kubernetes.io/service-name")
+			service := o.Labels().State.Pairs.Get(serviceNameLabel)
 			backed[service] = append(backed[service], o.ID.Namespace)
 		}
 	}
@@ -86,11 +88,16 @@ func (r relations) releaseKeyInService(u model.Update, p *model.Place, unheld ma
 	}
 }
 
-// takeOut is the cure for a selector on a key that is meant to change.
-func takeOut(p *model.Place, key string) string {
-	fix := fmt.Sprintf("Take %s out of the %s's selector", key, p.Object.ID.Kind)
-	if len(p.State.Keys()) == 1 {
-		fix += ", and select by a label that the running pods have and keep"
+// endpointSlice judges the one label by which a Service finds endpoints that are managed by hand.
+func (r relations) endpointSlice(u model.Update) {
+	if u.Before == nil || !u.After.Is("discovery.k8s.io", "EndpointSlice") {
+		return
 	}
-	return fix
+	old, next := u.Before.Labels().State.Pairs, u.After.Labels()
+	if service, had := old.Lookup(serviceNameLabel); had && model.Differ(old, next.State.Pairs, serviceNameLabel) {
+		f := next.Finding(finding.LabelRead)
+		f.Key = serviceNameLabel
+		r.add(f, fmt.Sprintf("Service/%s finds these endpoints by the label %s, and loses them", service, serviceNameLabel),
+			"Keep the label", cause{next, serviceNameLabel})
+	}
 }

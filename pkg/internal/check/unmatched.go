@@ -2,11 +2,14 @@ package check
 
 import (
 	"fmt"
+	"maps"
 	"regexp"
+	"slices"
 
 	"github.com/krm-labels/krm-labels/pkg/config"
 	"github.com/krm-labels/krm-labels/pkg/finding"
 	"github.com/krm-labels/krm-labels/pkg/internal/kinds"
+	"github.com/krm-labels/krm-labels/pkg/internal/rule"
 )
 
 // unmatched finds the parts of a config that apply to nothing, which is most often a misspelling.
@@ -17,6 +20,7 @@ func (c *checker) unmatched() {
 	for _, field := range c.set.UnmatchedTargets {
 		c.add(start(field), "the rule's targets match no object", "Check their spelling; each field is a regular expression that must match whole")
 	}
+	c.removedSources()
 	if len(c.Config.Places) == 0 {
 		return
 	}
@@ -43,3 +47,19 @@ func (c *checker) unmatched() {
 
 // placeName is the same for entries of which the later replaces the earlier.
 func placeName(p config.Place) string { return fmt.Sprint(kinds.KindOf(p), p.Path) }
+
+// removedSources finds a rule that removes a label before it copies it, which loses the value.
+func (c *checker) removedSources() {
+	for i, r := range c.Config.Labels {
+		if len(r.FromLabels) == 0 || !rule.SwitchesOf(r).Metadata || slices.Contains(r.Ignore, finding.LabelRead) {
+			continue
+		}
+		removed, kept := rule.NewPatterns(r.Remove), slices.AppendSeq(rule.Sets(r), maps.Values(r.Rename))
+		for _, key := range slices.Sorted(maps.Keys(r.FromLabels)) {
+			if source := r.FromLabels[key]; removed.Match(source) && !slices.Contains(kept, source) {
+				c.add(finding.Finding{Code: finding.LabelRead, Severity: finding.SeverityWarning, Field: fmt.Sprintf("labels[%d].fromLabels", i), Key: source},
+					fmt.Sprintf("%s gets no value, since the same rule removes %s first", key, source), fmt.Sprintf("Rename %s to %s instead", source, key))
+			}
+		}
+	}
+}

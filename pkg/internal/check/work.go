@@ -28,6 +28,12 @@ func (c *checker) work(change *plan.Change, p *model.Place) {
 		c.add(f, "the selector is left without a new value for "+key+", because its pods get different ones",
 			"If it is meant to span them, exclude the object from that rule", cause{p, key})
 	}
+	for _, key := range note.Unrenamed {
+		f := p.Finding(finding.LabelRead)
+		f.Key = key
+		c.add(f, fmt.Sprintf("the selector stays on %s, which is renamed in pods that it looks at, because %s", key, note.Kept),
+			"Rename all that it reads in one run, or change the selector by hand when the rest is renamed", cause{p, key})
+	}
 	if note.Kept != "" {
 		c.info(finding.SelectorKept, p.Finding, func() string { return "left as it is, because " + note.Kept }, "")
 	}

@@ -14,6 +14,8 @@ type Shift struct {
 	Lost Selection
 	// Missed is running pods that New does not select, though it selects those that replace them.
 	Missed Selection
+	// Replaced is running pods that are pruned, and that a Service's new selector leaves for pods that don't run yet.
+	Replaced Selection
 	// Gained is selected only afterwards. It has new objects too.
 	Gained Selection
 }
@@ -32,26 +34,37 @@ func (w *World) Shifts(u model.Update) []Shift {
 		if !old.State.Equal(next.State) || w.KeysChange(q) || u.After.Is("", "Service") && w.turnover {
 			shifts = append(shifts, w.shift(u, old, next))
 		}
+		if namespaces := next.NamespaceQuery(); !namespaces.Selector.Empty() && w.KeysChange(namespaces) {
+			shifts = append(shifts, w.shiftBetween(u, old, next, old.NamespaceQuery(), namespaces))
+		}
 	}
 	for _, rules := range edited {
 		shifts = append(shifts, w.shiftsOfSet(u, rules)...)
 	}
-	return shifts
+	return w.withoutHandovers(u, shifts)
 }
 
 func (w *World) shift(u model.Update, old, next *model.Place) Shift {
-	was, is := old.Query(), next.Query()
+	return w.shiftBetween(u, old, next, old.Query(), next.Query())
+}
+
+func (w *World) shiftBetween(u model.Update, old, next *model.Place, was, is model.Query) Shift {
 	s := Shift{Old: old, New: next, Before: w.Select(Before, was, u.Namespace), After: w.Select(After, is, u.Namespace)}
 	s.Gained = s.After.Minus(s.Before)
 	if s.Before.Empty() {
-		if fitting, runtime := w.fittingOtherKeys(Before, was, u.Namespace); !fitting.Empty() {
+		if w.SpansPatches(was, u.Namespace) {
+			s.Before, s.After, s.Gained = w.lostByKey(was, is, u.Namespace), w.None(), w.None()
+		} else if fitting, runtime := w.fittingOtherKeys(Before, was, u.Namespace); !fitting.Empty() {
 			is.Selector.Pairs = is.Selector.Pairs.Without(func(key string) bool {
 				return runtime.Has(key) && runtime.Get(key) == is.Selector.Pairs.Get(key)
 			})
 			s.Before, s.After, s.Gained = fitting, w.Select(After, is, u.Namespace), w.None()
 		}
 	}
-	s.Lost, s.Missed = s.Before.Minus(s.After), w.None()
+	s.Lost, s.Missed, s.Replaced = s.Before.Minus(s.After), w.None(), w.None()
+	if u.After.Is("", "Service") && !s.After.Empty() && s.After.And(w.Existed()).Empty() {
+		s.Replaced = s.Lost.And(Selection{w, w.running}).Minus(w.Remaining()).Minus(w.Select(During, is, u.Namespace))
+	}
 	// Pods that are deleted are no loss, unless a Service is left with none.
 	if !u.After.Is("", "Service") || !s.After.Empty() {
 		s.Lost = s.Lost.And(w.Remaining())

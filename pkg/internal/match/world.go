@@ -44,6 +44,8 @@ type World struct {
 	existed, remain *roaring.Bitmap
 	// running has the pods that are replaced one by one, and stuck those of them that no controller replaces.
 	running, stuck, refused *roaring.Bitmap
+	// patches has the pods of kustomize patches, which show only a part of their labels.
+	patches *roaring.Bitmap
 
 	turnover bool
 	scopes   *scopes
@@ -60,7 +62,7 @@ func NewWorld(updates []model.Update) *World {
 	w := &World{
 		Updates: updates, subjects: make([]Subject, 0, len(updates)*3/2),
 		pods: class{members: roaring.New(), changedKeys: map[string]bool{}}, objects: class{members: roaring.New(), changedKeys: map[string]bool{}},
-		existed: roaring.New(), remain: roaring.New(), running: roaring.New(), stuck: roaring.New(), refused: roaring.New(),
+		existed: roaring.New(), remain: roaring.New(), running: roaring.New(), stuck: roaring.New(), refused: roaring.New(), patches: roaring.New(),
 	}
 	owners := owners{updates: updates}
 	for i := range updates {
@@ -122,6 +124,9 @@ func (w *World) addPods(u *model.Update, p *model.Place, owners *owners) {
 	}
 	id := w.add(&w.pods, u, s)
 	workload := u.Latest()
+	if workload.IsPatch {
+		w.patches.Add(id)
+	}
 	// A Pod's own labels change in place, and a PodTemplate makes no pods.
 	hasRollout := s.Place.Role == kinds.PodTemplate && !workload.Is("", "PodTemplate")
 	if u.Running && hasRollout && !u.Before.ScaledToZero && !u.Before.Finished {

@@ -25,18 +25,36 @@ func withoutSource(key string) string {
 	return strings.TrimPrefix(strings.TrimPrefix(key, "k8s:"), "any:")
 }
 
+func namespaceKey(key string) (label string, ofNamespace bool) {
+	if key == ciliumNamespace {
+		return kinds.NamespaceNameLabel, true
+	}
+	return strings.CutPrefix(key, ciliumNamespaceLabels)
+}
+
+// AnyLabelKey is LabelKey, also for a key that stands for a label of the namespace.
+func (p *Place) AnyLabelKey(key string) string {
+	if p.Syntax == kinds.CiliumKeys {
+		key, _ = namespaceKey(withoutSource(key))
+	}
+	return key
+}
+
+// NamespaceQuery returns what the keys of an endpoint selector ask of namespaces. It is empty for any other place.
+func (p *Place) NamespaceQuery() Query {
+	q := Query{Kind: "Namespace"}
+	if p.Syntax == kinds.CiliumKeys {
+		q.Selector = translated(p.State, namespaceKey)
+	}
+	return q
+}
+
 // withoutCiliumKeys turns the keys of an endpoint selector into those of pods and of namespaces.
 func withoutCiliumKeys(q Query) Query {
 	pods := translated(q.Selector, func(key string) (string, bool) {
 		return key, key != ciliumNamespace && !strings.HasPrefix(key, ciliumNamespaceLabels) && !strings.HasPrefix(key, ciliumIdentity)
 	})
-	namespaces := translated(q.Selector, func(key string) (string, bool) {
-		if key == ciliumNamespace {
-			return kinds.NamespaceNameLabel, true
-		}
-		return strings.CutPrefix(key, ciliumNamespaceLabels)
-	})
-	if !namespaces.Empty() {
+	if namespaces := translated(q.Selector, namespaceKey); !namespaces.Empty() {
 		q.NamespaceSelector = namespaces
 	}
 	q.Selector = pods

@@ -39,7 +39,8 @@ func (w *walker) readEntries(p *Place, n *yamledit.Node) {
 		}
 		if irregular != (IrregularEntry{Key: key}) && !p.IsGuess() {
 			irregular.line = w.lineOf(entry.Key)
-			p.ownDetails().Irregular = append(p.Irregular, irregular)
+			own := p.ownDetails()
+			own.Irregular = append(own.Irregular, irregular)
 		}
 	}
 	p.State.Pairs = NewSet(pairs)

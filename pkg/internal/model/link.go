@@ -24,7 +24,8 @@ func (w *walker) link() {
 			continue
 		}
 		for _, template := range nearest(templates, p) {
-			p.ownDetails().templates = append(p.templates, template.Index)
+			own := p.ownDetails()
+			own.templates = append(own.templates, template.Index)
 			if isOwnSelector {
 				template.ownSelector = p.Index
 			}

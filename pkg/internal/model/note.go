@@ -25,7 +25,8 @@ func (w *walker) add(s *kinds.Spec, path yamledit.Path, near *yamledit.Node) (p 
 		o.Places = append(o.Places, p)
 	}
 	if s.Field != nil {
-		p.ownDetails().Fields = append(p.Fields, s.Field)
+		own := p.ownDetails()
+		own.Fields = append(own.Fields, s.Field)
 	}
 	return p, isNew
 }

@@ -19,6 +19,12 @@ type Query struct {
 	Scope
 }
 
+// Only returns the query for what q asks of one key.
+func (q Query) Only(key string) Query {
+	q.Selector = q.Selector.Without(func(other string) bool { return other != key })
+	return q
+}
+
 // Scope is where a selector looks. The zero Scope is the namespace of its object.
 type Scope struct {
 	Namespaces []string

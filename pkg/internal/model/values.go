@@ -101,6 +101,7 @@ func (w *walker) readImages(p *Place, podSpec *yamledit.Node) {
 		if strings.Count(tag, "}") > strings.Count(tag, "{") {
 			tag = ""
 		}
-		p.ownDetails().Images = append(p.Images, Image{yamledit.Text(container, "name"), tag})
+		own := p.ownDetails()
+		own.Images = append(own.Images, Image{yamledit.Text(container, "name"), tag})
 	}
 }

@@ -55,7 +55,9 @@ func (r *compiled) write(d *draft, p *model.Place, derived, kept model.Set) {
 	})
 	state := d.states[p.Index]
 	if r.removes {
-		state.Pairs = old.Without(func(key string) bool { return r.takesOut(key, sets) && !kept.Has(key) && !d.isRenamedAlready(r, p, key) })
+		state.Pairs = old.Without(func(key string) bool {
+			return r.takesOut(key, sets) && !kept.Has(key) && !d.isRenamedAlready(r, p, key)
+		})
 	}
 	state.Pairs = state.Pairs.With(pairs)
 	d.states[p.Index] = state

@@ -21,12 +21,14 @@ type follower struct {
 	changes map[*model.Traits]*Change
 	// subjects remembers answers that take a pass over all subjects.
 	subjects map[question]match.Selection
+	// selectorValues is that of Rules.
+	selectorValues map[string]map[string]bool
 }
 
 type question struct{ topic, key, other string }
 
 func newFollower(set ChangeSet) *follower {
-	f := &follower{match.NewWorld(set.Updates()), map[*model.Traits]*Change{}, map[question]match.Selection{}}
+	f := &follower{world: match.NewWorld(set.Updates()), changes: map[*model.Traits]*Change{}, subjects: map[question]match.Selection{}}
 	for _, c := range set.Changes {
 		if c.notes != nil {
 			f.changes[c.Before.Traits] = c
@@ -57,8 +59,17 @@ func (f *follower) follow(d *draft) {
 		for _, r := range requests {
 			f.followRenames(d, p, r.rule)
 		}
-		if p.Refers() {
-			f.followValues(d, p, offersOf(requests, d.pairs(p)))
+		if !p.Refers() {
+			continue
+		}
+		offers, q := offersOf(requests, d.pairs(p)), p.Query()
+		if !f.world.SpansPatches(q, p.Object.ID.Namespace) {
+			f.followValues(d, p, q, offers)
+			continue
+		}
+		for _, pair := range q.Selector.Pairs {
+			key := d.Note(p).KeyAfter(pair.Key)
+			f.followValues(d, p, q.Only(pair.Key), map[string]offer{key: offers[key]})
 		}
 	}
 }
@@ -102,18 +113,21 @@ func (n *Note) Offered() string {
 	return slices.Min(slices.Collect(maps.Keys(offers)))
 }
 
-// followValues gives a selector each value that all its pods have got, if a rule offers it.
-func (f *follower) followValues(d *draft, p *model.Place, offers map[string]offer) {
+// followValues gives a selector each value that all its pods have got, if a rule offers it the key.
+// The value may be another rule's, as for a policy's peer in another app.
+func (f *follower) followValues(d *draft, p *model.Place, q model.Query, offers map[string]offer) {
 	pairs := d.pairs(p)
 	maps.DeleteFunc(offers, func(key string, o offer) bool {
 		value, has := pairs.Lookup(key)
-		changes := o.derived || o.removes && has || slices.ContainsFunc(o.values, func(offered string) bool { return !has || offered != value })
+		changes := o.derived || o.removes && has || slices.ContainsFunc(o.values, func(offered string) bool {
+			return !has || offered != value || len(f.selectorValues[key]) > 1
+		})
 		return !changes || p.Object.IsPatch && !has
 	})
 	if len(offers) == 0 {
 		return
 	}
-	pods, reason := f.podsOf(p)
+	pods, reason := f.podsOf(p, q)
 	if reason != "" {
 		d.note(p).Kept = reason
 		return
@@ -125,7 +139,7 @@ func (f *follower) followValues(d *draft, p *model.Place, offers map[string]offe
 		derived := o.derived && !pods.And(f.where(question{topic: "derived", key: key}, func(_ *model.Place, n *Note) bool {
 			return slices.Contains(n.derived, key)
 		})).Empty()
-		switch offered := derived || slices.Contains(o.values, change.New); {
+		switch offered := derived || len(o.values) > 0 && f.selectorValues[key][change.New]; {
 		case agreed && change.HoldsIn(pairs) && (change.Has || len(o.values) == 0):
 		case slices.Contains(p.MatchLabelKeys, key):
 			d.note(p).Kept = "it lists " + key + " in matchLabelKeys"
@@ -142,8 +156,7 @@ func (f *follower) followValues(d *draft, p *model.Place, offers map[string]offe
 }
 
 // podsOf returns what the selector selected in the input, or why it must be left alone.
-func (f *follower) podsOf(p *model.Place) (pods match.Selection, reason string) {
-	q := p.Query()
+func (f *follower) podsOf(p *model.Place, q model.Query) (pods match.Selection, reason string) {
 	switch {
 	case len(p.State.Pairs) == 0:
 		return pods, "it has no label to match, and giving it one would narrow it"

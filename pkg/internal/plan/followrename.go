@@ -19,12 +19,42 @@ func (f *follower) followRenames(d *draft, p *model.Place, r *compiled) {
 		if !applies {
 			continue
 		}
-		if reason := f.cannotRename(d, p, old, next); reason != "" {
-			d.note(p).Kept = reason
-		} else {
+		reason := f.cannotRename(d, p, old, next)
+		if reason == "" {
 			d.rename(p, old, next)
+			continue
+		}
+		d.note(p).Kept = reason
+		if !f.lookedAt(p, old).And(f.renamed(old, next)).Empty() {
+			d.note(p).Unrenamed = with(d.note(p).Unrenamed, old)
 		}
 	}
+}
+
+func (f *follower) renamed(old, next string) match.Selection {
+	return f.where(question{"renamed", old, next}, func(_ *model.Place, n *Note) bool { return n.Renamed.Get(old) == next })
+}
+
+// lookedAt returns the pods that a selector tells apart by key, where leaving it shows as no loss in view:
+// under a requirement that keeps pods out, and behind the Service of a subset that has none in the input.
+func (f *follower) lookedAt(p *model.Place, key string) match.Selection {
+	q, namespace := p.Query(), p.Object.ID.Namespace
+	if q.Service != "" && f.world.Select(match.Before, q, namespace).Empty() {
+		if len(q.Namespaces) > 0 {
+			namespace = q.Namespaces[0]
+		}
+		pods, _ := f.world.BehindService(match.Before, q.Service, namespace)
+		return pods
+	}
+	if q.Kind != kinds.Pods || !excludesBy(q.Selector, key) {
+		return f.world.None()
+	}
+	q.Selector = q.Selector.Without(func(other string) bool { return other == key })
+	return f.world.Select(match.Before, q, namespace)
+}
+
+func excludesBy(selector model.State, key string) bool {
+	return slices.ContainsFunc(selector.Expressions(), func(e model.Expression) bool { return e.Key == key && e.IsNegative() })
 }
 
 func (f *follower) cannotRename(d *draft, p *model.Place, old, next string) (reason string) {
@@ -40,11 +70,10 @@ func (f *follower) cannotRename(d *draft, p *model.Place, old, next string) (rea
 		return reason
 	}
 	subjects = subjects.And(f.world.Having(match.Before, kind, old))
-	renamed := f.where(question{"renamed", old, next}, func(_ *model.Place, n *Note) bool { return n.Renamed.Get(old) == next })
 	switch {
 	case subjects.Empty():
 		return "it reads " + old + " from nothing in the input"
-	case !subjects.Within(renamed):
+	case !subjects.Within(f.renamed(old, next)):
 		return notAll
 	}
 	for _, e := range p.Query().Selector.Expressions() {
@@ -65,8 +94,11 @@ func (f *follower) readFrom(p *model.Place, key string) (subjects match.Selectio
 		subjects, kind = f.world.Named(match.Before, p, namespace)
 	} else {
 		q := p.Query()
+		if f.world.SpansPatches(q, namespace) {
+			q = q.Only(key)
+		}
 		// A requirement that keeps subjects out reads the key from those too.
-		if slices.ContainsFunc(q.Selector.Expressions(), func(e model.Expression) bool { return e.Key == key && e.IsNegative() }) {
+		if excludesBy(q.Selector, key) {
 			q.Selector = q.Selector.Without(func(other string) bool { return other == key })
 		}
 		subjects, kind = f.world.Select(match.Before, q, namespace), q.Kind

@@ -22,6 +22,8 @@ type Note struct {
 
 	// Kept says why a reader was left as it is.
 	Kept string
+	// Unrenamed has the keys that a selector keeps although they are renamed in pods that it looks at and does not select.
+	Unrenamed []string
 	// Ambiguous has the keys that a selector does not take, since its pods derived different values.
 	Ambiguous []string
 

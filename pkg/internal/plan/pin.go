@@ -138,7 +138,7 @@ func (pin *pinner) followTemplates() {
 			if !p.Refers() || !isEditable(p) || pin.tried[p] > 0 || !f.world.KeysChange(p.Query()) {
 				continue
 			}
-			pods, reason := f.podsOf(p)
+			pods, reason := f.podsOf(p, p.Query())
 			if reason != "" {
 				continue
 			}

@@ -17,11 +17,13 @@ type Rules struct {
 	all           []*compiled
 	picker        match.Picker
 	keepEncrypted bool
+	// selectorValues has, by key, the values that rules with includeSelectors set.
+	selectorValues map[string]map[string]bool
 }
 
 // NewRules takes a valid config. keepEncrypted leaves SOPS documents as they are.
 func NewRules(c config.Config, keepEncrypted bool) *Rules {
-	rules := &Rules{keepEncrypted: keepEncrypted}
+	rules := &Rules{keepEncrypted: keepEncrypted, selectorValues: map[string]map[string]bool{}}
 	add := func(list []config.Rule, name string) {
 		for i, r := range list {
 			rules.all = append(rules.all, compile(r, fmt.Sprintf("%s[%d]", name, i), name == "annotations"))
@@ -30,6 +32,17 @@ func NewRules(c config.Config, keepEncrypted bool) *Rules {
 	}
 	add(c.Annotations, "annotations")
 	add(c.Labels, "labels")
+	for _, r := range rules.all {
+		if !r.Selectors {
+			continue
+		}
+		for _, pair := range r.pairs {
+			if rules.selectorValues[pair.Key] == nil {
+				rules.selectorValues[pair.Key] = map[string]bool{}
+			}
+			rules.selectorValues[pair.Key][pair.Value] = true
+		}
+	}
 	return rules
 }
 
@@ -82,7 +95,11 @@ func (rules *Rules) picking(o *model.Object) []*compiled {
 // It returns the same Change for an object where that adds nothing.
 func (rules *Rules) Complete(changes []*Change) ChangeSet {
 	set := ChangeSet{Changes: slices.Clone(changes), UnmatchedTargets: rules.unmatchedTargets(changes)}
-	f := sync.OnceValue(func() *follower { return newFollower(ChangeSet{Changes: changes}) })
+	f := sync.OnceValue(func() *follower {
+		f := newFollower(ChangeSet{Changes: changes})
+		f.selectorValues = rules.selectorValues
+		return f
+	})
 	for i, c := range changes {
 		if slices.ContainsFunc(c.notes, func(n *Note) bool { return n != nil && len(n.requests) > 0 }) {
 			d := newDraft(*c)

@@ -19,6 +19,9 @@ func validateFieldPath(path string) error {
 	if strings.Count(path, "[") != strings.Count(path, "]") {
 		return errors.New("a bracket is not closed")
 	}
+	if strings.HasPrefix(path, "{") || strings.HasPrefix(path, "$") {
+		return errors.New("it is no JSONPath")
+	}
 	if first, _, _ := strings.Cut(path, "."); strings.Contains(first, "/") {
 		return errors.New("its steps are joined by dots, not slashes")
 	}

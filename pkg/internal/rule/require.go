@@ -23,6 +23,9 @@ func (v *validator) requirement(r config.Requirement, field string) {
 	for i, key := range r.Keys {
 		v.key(key, fmt.Sprintf("%s.keys[%d]", field, i), "", false)
 	}
+	if r.Values != nil && len(r.Values) == 0 {
+		v.reject(field+".values", "the list of values is empty", "List those that are allowed, or leave the field out to allow any")
+	}
 	for i, value := range r.Values {
 		if err := ValidateValue(value); err != nil {
 			v.reject(fmt.Sprintf("%s.values[%d]", field, i), fmt.Sprintf("%.100q is not a legal value: %v", value, err), "Change it, or use pattern")

@@ -73,6 +73,8 @@ func (v *validator) rule(r config.Rule, field string, ofAnnotations bool) {
 		v.key(r.Rename[old], field+".rename", old, ofAnnotations)
 		if old == "" || !utf8.ValidString(old) || ofAnnotations && IsRunnerAnnotation(old) {
 			v.key(old, field+".rename", old, ofAnnotations)
+		} else if strings.Contains(old, "*") {
+			v.add(finding.Finding{Field: field + ".rename", Key: old, Message: "rename takes keys, not patterns such as " + old, Fix: "Give an entry for each key"})
 		}
 	}
 	for i, pattern := range r.Remove {

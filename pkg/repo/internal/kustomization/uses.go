@@ -4,6 +4,7 @@ package kustomization
 import (
 	"bytes"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -38,9 +39,9 @@ func File(dir string) string {
 	return ""
 }
 
-// Uses returns the use of each file, by its real path. It asks every kustomization that is
-// below or above one of the real paths given, or in the same git repository.
-func Uses(paths []string) map[string]Use {
+// Uses returns the use of each file, by its real path, and the folders of the kustomizations that it asked:
+// every one that is below or above one of the real paths given, or in the same git repository.
+func Uses(paths []string) (uses map[string]Use, dirs []string) {
 	s := search{uses: map[string]Use{}, asked: map[string]bool{}, walked: map[string]bool{}}
 	for _, path := range paths {
 		for dir := range folder.Ancestors(path) {
@@ -51,7 +52,7 @@ func Uses(paths []string) map[string]Use {
 		}
 		s.walk(path)
 	}
-	return s.uses
+	return s.uses, slices.Sorted(maps.Keys(s.asked))
 }
 
 type search struct {
@@ -80,7 +81,7 @@ func (s search) walk(root string) {
 
 // references has the fields that name files, both of a kustomization and of a builtin plugin's config.
 type references struct {
-	Resources, Bases                     []string
+	Resources, Bases, Components         []string
 	Transformers, Generators, Validators []string
 	Patches                              []yaml.Node
 	PatchesStrategicMerge                []string     `yaml:"patchesStrategicMerge"`
@@ -93,26 +94,26 @@ type references struct {
 }
 
 // parse keeps the fields that have the right type. Any other mistake is for a build to report.
-func parse(data []byte) []references {
-	var all []references
+func parse[T any](data []byte) []T {
+	var all []T
 	decoder := yaml.NewDecoder(bytes.NewReader(data))
 	for {
 		var document yaml.Node
 		if decoder.Decode(&document) != nil {
 			return all
 		}
-		var r references
-		_ = document.Decode(&r)
-		all = append(all, r)
+		var fields T
+		_ = document.Content[0].Decode(&fields)
+		all = append(all, fields)
 	}
 }
 
-func parseFile(path string) []references {
+func parseFile[T any](path string) []T {
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
 		return nil
 	}
 	data, _ := os.ReadFile(path)
-	return parse(data)
+	return parse[T](data)
 }
 
 func (s search) ask(dir string) {
@@ -120,7 +121,7 @@ func (s search) ask(dir string) {
 		return
 	}
 	s.asked[dir] = true
-	for _, k := range parseFile(File(dir)) {
+	for _, k := range parseFile[references](File(dir)) {
 		s.note(Patch, dir, k.PatchesStrategicMerge...)
 		for _, entry := range k.Patches {
 			// Before kustomize 5, an entry could be a bare path.
@@ -136,7 +137,7 @@ func (s search) ask(dir string) {
 		}
 		seen := map[string]bool{}
 		for _, entry := range slices.Concat(k.Transformers, k.Generators, k.Validators) {
-			s.noteConfigs(dir, parse([]byte(entry)))
+			s.noteConfigs(dir, parse[references]([]byte(entry)))
 			s.noteConfigsAt(dir, resolve(dir, entry), seen)
 		}
 	}
@@ -149,8 +150,8 @@ func (s search) noteConfigsAt(dir, path string, seen map[string]bool) {
 	}
 	seen[path] = true
 	s.note(Config, dir, path)
-	s.noteConfigs(dir, parseFile(path))
-	for _, k := range parseFile(File(path)) {
+	s.noteConfigs(dir, parseFile[references](path))
+	for _, k := range parseFile[references](File(path)) {
 		for _, resource := range slices.Concat(k.Resources, k.Bases) {
 			s.noteConfigsAt(dir, resolve(path, resource), seen)
 		}

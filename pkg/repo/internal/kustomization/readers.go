@@ -1,0 +1,190 @@
+package kustomization
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/kustomize/api/types"
+	"sigs.k8s.io/kustomize/kyaml/utils"
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+
+	"github.com/krm-labels/krm-labels/pkg/labels"
+)
+
+type target struct {
+	Kind, Name    string
+	LabelSelector yaml.Node `yaml:"labelSelector"`
+	FieldPath     yaml.Node `yaml:"fieldPath"`
+}
+
+type patch struct {
+	Path   string
+	Patch  yaml.Node
+	Target target
+}
+
+type replacement struct {
+	Path    string
+	Source  target
+	Targets []struct {
+		Select     target
+		Reject     []target
+		FieldPaths []yaml.Node `yaml:"fieldPaths"`
+	}
+}
+
+// edits has the fields that read labels, both of a kustomization and of a builtin transformer's config.
+type edits struct {
+	Own                   patch `yaml:",inline"`
+	Patches               []patch
+	PatchesJSON6902       []patch     `yaml:"patchesJson6902"`
+	PatchesStrategicMerge []yaml.Node `yaml:"patchesStrategicMerge"`
+	Replacements          []replacement
+	Transformers          []string
+}
+
+// Readers returns the entries of the kustomization in dir that depend on a label. Their Files are not set.
+func Readers(dir string) []labels.Reader {
+	f := readerFinder{dir: dir}
+	for _, k := range parseFile[edits](File(dir)) {
+		f.inEdits(File(dir), k)
+		for _, entry := range k.Transformers {
+			for _, config := range parseFile[edits](resolve(dir, entry)) {
+				f.inEdits(resolve(dir, entry), config)
+			}
+		}
+	}
+	return f.readers
+}
+
+// Resources returns the real paths whose objects the kustomization in dir works on. For a Component
+// that is whatever includes it, so it returns nil.
+func Resources(dir string) map[string]bool {
+	if k := parseFile[references](File(dir)); len(k) > 0 && k[0].Kind == types.ComponentKind {
+		return nil
+	}
+	paths := map[string]bool{}
+	for dirs := []string{dir}; len(dirs) > 0; dirs = dirs[1:] {
+		for _, k := range parseFile[references](File(dirs[0])) {
+			for _, entry := range slices.Concat(k.Resources, k.Bases, k.Components) {
+				if path := resolve(dirs[0], entry); path != "" && !paths[path] {
+					paths[path], dirs = true, append(dirs, path)
+				}
+			}
+		}
+	}
+	return paths
+}
+
+type readerFinder struct {
+	dir     string
+	readers []labels.Reader
+}
+
+func (f *readerFinder) inEdits(file string, e edits) {
+	for _, inline := range e.PatchesStrategicMerge {
+		e.Patches = append(e.Patches, patch{Patch: inline})
+	}
+	for _, p := range slices.Concat(e.Patches, e.PatchesJSON6902, []patch{e.Own}) {
+		f.inTarget(file, p.Target)
+		for _, document := range parse[yaml.Node]([]byte(p.Patch.Value)) {
+			at := readerAt(file, p.Patch.Line, p.Target)
+			at.Kind, at.Name = cmp.Or(at.Kind, text(&document, "kind")), cmp.Or(at.Name, p.Target.nameIn(&document))
+			f.inMergePatch(at, &document, nil)
+			for _, operation := range document.Content {
+				f.inOperation(at, operation)
+			}
+		}
+		// A file with a merge patch is edited like any other.
+		for _, document := range parseFile[yaml.Node](resolve(f.dir, p.Path)) {
+			for _, operation := range document.Content {
+				f.inOperation(readerAt(resolve(f.dir, p.Path), operation.Line, p.Target), operation)
+			}
+		}
+	}
+	for _, r := range e.Replacements {
+		path := resolve(f.dir, r.Path)
+		for _, inFile := range slices.Concat(append(parseFile[[]replacement](path), parseFile[replacement](path))...) {
+			f.inReplacement(path, inFile)
+		}
+		f.inReplacement(file, r)
+	}
+}
+
+// nameIn returns the name that a merge patch goes by, which a target overrules.
+func (t target) nameIn(patch *yaml.Node) string {
+	if t.Kind != "" || t.LabelSelector.Value != "" {
+		return ""
+	}
+	return text(patch, "metadata", "name")
+}
+
+func readerAt(file string, line int, t target) labels.Reader {
+	return labels.Reader{File: file, Line: line, Kind: t.Kind, Name: t.Name}
+}
+
+func (f *readerFinder) inTarget(file string, t target) {
+	if t.LabelSelector.Value != "" {
+		r := readerAt(file, t.LabelSelector.Line, t)
+		r.LabelSelector = t.LabelSelector.Value
+		f.readers = append(f.readers, r)
+	}
+}
+
+func (f *readerFinder) inReplacement(file string, r replacement) {
+	inFieldPath := func(path yaml.Node, t target) {
+		steps := utils.SmarterPathSplitter(path.Value, ".")
+		for i := range steps {
+			steps[i] = strings.Trim(steps[i], "[]")
+		}
+		f.addPath(readerAt(file, path.Line, t), steps)
+	}
+	inFieldPath(r.Source.FieldPath, r.Source)
+	for _, t := range r.Targets {
+		for _, selector := range append(t.Reject, t.Select) {
+			f.inTarget(file, selector)
+		}
+		for _, path := range t.FieldPaths {
+			inFieldPath(path, t.Select)
+		}
+	}
+}
+
+var pointerEscapes = strings.NewReplacer("~1", "/", "~0", "~")
+
+func (f *readerFinder) inOperation(at labels.Reader, operation *yaml.Node) {
+	for _, field := range []string{"path", "from"} {
+		steps := strings.Split(text(operation, field), "/")[1:]
+		for i := range steps {
+			steps[i] = pointerEscapes.Replace(steps[i])
+		}
+		at.NeedsMap = true
+		f.addPath(at, steps)
+	}
+}
+
+func (f *readerFinder) inMergePatch(at labels.Reader, n *yaml.Node, steps []string) {
+	for i, child := range n.Content {
+		switch {
+		case n.Kind != yaml.MappingNode:
+			f.inMergePatch(at, child, append(slices.Clip(steps), "*"))
+		case i%2 == 1:
+			f.inMergePatch(at, child, append(slices.Clip(steps), n.Content[i-1].Value))
+		}
+	}
+	if n.Kind == yaml.ScalarNode {
+		f.addPath(at, steps)
+	}
+}
+
+// addPath keeps a path that may end at a label.
+func (f *readerFinder) addPath(at labels.Reader, steps []string) {
+	if len(steps) < 2 {
+		return
+	}
+	if holder := strings.ToLower(steps[len(steps)-2]); strings.HasSuffix(holder, "labels") || strings.HasSuffix(holder, "selector") {
+		at.Path = steps
+		f.readers = append(f.readers, at)
+	}
+}
