@@ -80,6 +80,7 @@ func TestTheThreeMoments(t *testing.T) {
 		"the only workload is pruned":            {live: db("", "") + old, input: old, want: "selector-loses-pods s", options: baseline.Options{Prune: true}},
 		"a pruned workload has a successor":      {live: db("", "") + old, input: m.Workload("Deployment", "new", "app: db", "app: db", "", "") + old, options: baseline.Options{Prune: true}},
 		"that successor has other labels":        {live: db("", "") + old, input: m.Deployment("new", "") + m.Service("s", "app: new"), want: "selector-cutover s", options: baseline.Options{Prune: true}},
+		"or it runs already":                     {live: db("", "") + m.Deployment("new", "") + old, input: m.Deployment("new", "") + m.Service("s", "app: new"), options: baseline.Options{Prune: true}},
 		"a live Pod follows its Deployment":      {live: m.Deployment("web", "tier: a") + pod("app: web, tier: a, role: leader") + m.Service("s", "role: leader, tier: a"), input: m.Deployment("web", "tier: b"), want: "selector-loses-pods s"},
 		"and keeps what it gave itself":          {live: m.Deployment("web", "") + pod("app: web, role: leader") + m.Service("s", "role: leader"), input: m.Deployment("web", "tier: b")},
 		"a Pod of an older revision still runs":  {live: m.Deployment("web", "team: a") + pod("app: web") + m.Service("s", "app: web"), input: m.Service("s", "team: a"), want: "selector-loses-pods s"},

@@ -58,7 +58,9 @@ func (r relations) shifted(u model.Update, s match.Shift) {
 // written for what it gains, and a Service's traffic is harmed by a Job, by another component, or by
 // a workload whose author does not see the Service.
 func (r relations) gained(u model.Update, s match.Shift) []*match.Subject {
-	if s.Gained.Empty() || s.New.IsGuess() || s.Before.Empty() && s.New.Selects != "ClusterRole" && !onlyExcludes(s.New.State) {
+	// A selector that is rewritten for the successors of pruned pods starts afresh.
+	isFirst := s.Before.Empty() || !s.Old.State.Equal(s.New.State) && s.Before.And(r.world.Remaining()).Empty()
+	if s.Gained.Empty() || s.New.IsGuess() || isFirst && s.New.Selects != "ClusterRole" && !onlyExcludes(s.New.State) {
 		return nil
 	}
 	if gained := firstFew(s.Gained.And(r.world.Existed()), nil); len(gained) > 0 || !u.After.Is("", "Service") {
