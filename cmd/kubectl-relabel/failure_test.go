@@ -162,6 +162,14 @@ func TestFailures(t *testing.T) {
 		s.same("leftovers", []string(nil), s.facts(uid, "configmaps", "leases"))
 		s.same("labels", `{"app":"web"}`, s.kubectl("get", "deployment/web", "-o", "jsonpath={.spec.template.metadata.labels}"))
 	})
+	g.run("a short timeout outlasts the lock of a killed run", func(s *site) {
+		w, release := s.renaming(), s.HoldPods(s.namespace)
+		s.killAfter(2)
+		s.want(s.moveThrough(s.Kubeconfig, "--timeout", "2s"), 1, "Deployment/"+s.namespace+"/web: ", "gave up")
+		release()
+		s.want(s.relabel(moveNew...), 0)
+		w.finished()
+	})
 	g.run("a second move is refused, and an interrupt frees the lock", func(s *site) {
 		w, release := s.renaming(), s.HoldPods(s.namespace)
 		first := s.start(s.plugin(s.Kubeconfig, moveNew...))
@@ -169,6 +177,8 @@ func TestFailures(t *testing.T) {
 		s.want(s.relabel(moveNew...), 1, "another move is running")
 		must(s.T, first.Process.Signal(os.Interrupt))
 		s.want(first.outcome(), 1, "interrupt", again)
+		s.want(s.relabel("check", "-f", "old.yaml", "--strict"), 1, "move-unfinished")
+		s.want(s.relabel("pin", "-f", "new.yaml"), 1, "[move-unfinished]")
 		s.same("holder", "", s.kubectl("get", "lease/kubectl-relabel", "-o", "jsonpath={.spec.holderIdentity}"))
 		release()
 		s.want(s.relabel(moveNew...), 0)

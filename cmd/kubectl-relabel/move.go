@@ -19,7 +19,8 @@ import (
 
 type moveFlags struct {
 	cluster.MoveOptions
-	dryRun, yes bool
+	dryRun string
+	yes    bool
 }
 
 func (a *app) moveCommand() *cobra.Command {
@@ -35,13 +36,14 @@ rolling updates. If move is interrupted, the same command finishes the job.`,
 		Example: `  # Show the steps, and have the server judge them
   kubectl relabel move -k overlays/prod --dry-run
 
-  helm template shop ./chart -n shop | kubectl relabel move -n shop --yes`,
+  helm template shop ./chart -n shop | kubectl relabel move -n shop`,
 		Args:              cli.NoArgs,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE:              func(cmd *cobra.Command, _ []string) error { return a.move(cmd.Context(), flags) },
 	}
 	a.AddInputFlags(cmd)
-	cmd.Flags().BoolVar(&flags.dryRun, "dry-run", false, "show the steps and have the server judge them, but change nothing")
+	cli.AddChoice(cmd, &flags.dryRun, "dry-run", "show the steps and have the server judge them, but change nothing", "none", "server")
+	cmd.Flag("dry-run").NoOptDefVal = "server"
 	cmd.Flags().BoolVarP(&flags.yes, "yes", "y", false, "don't ask before the first write")
 	cmd.Flags().BoolVar(&flags.SyncSuspended, "sync-suspended", false, "Flux or Argo CD is suspended, and won't put objects back")
 	cmd.Flags().DurationVar(&flags.Timeout, "timeout", 10*time.Minute, "how long to wait for each rollout")
@@ -49,8 +51,9 @@ rolling updates. If move is interrupted, the same command finishes the job.`,
 }
 
 func (a *app) move(ctx context.Context, flags moveFlags) error {
+	dryRun := flags.dryRun == "server"
 	switch {
-	case flags.dryRun && flags.yes:
+	case dryRun && flags.yes:
 		return cli.Usagef("give --dry-run or --yes, not both")
 	case flags.Timeout <= 0:
 		return cli.Usagef("--timeout must be more than 0, such as 10m")
@@ -72,7 +75,7 @@ func (a *app) move(ctx context.Context, flags moveFlags) error {
 	if err := m.DryRun(ctx); err != nil {
 		return err
 	}
-	if flags.dryRun {
+	if dryRun {
 		a.Say("You have the rights, and the server accepts each step. Nothing was changed.")
 		return nil
 	}
@@ -109,11 +112,19 @@ func (a *app) planMove(ctx context.Context, options cluster.MoveOptions) (*clust
 }
 
 func (a *app) confirm() error {
-	if !cli.IsTerminal(a.In) || a.ReadsStdin() {
+	answers := a.In
+	if a.ReadsStdin() && cli.IsTerminal(a.Err) {
+		// The manifests came down a pipe, so the answer comes from the terminal itself.
+		if terminal, err := os.Open("/dev/tty"); err == nil {
+			defer func() { _ = terminal.Close() }() // Nothing was written to it.
+			answers = terminal
+		}
+	}
+	if !cli.IsTerminal(answers) {
 		return cli.Usagef("there is no terminal to ask on, so nothing was changed. Pass --yes to carry out these steps")
 	}
 	_, _ = fmt.Fprint(a.Err, "Carry out these steps? [y/N] ")
-	answer, _ := bufio.NewReader(a.In).ReadString('\n') // No answer is a no.
+	answer, _ := bufio.NewReader(answers).ReadString('\n') // No answer is a no.
 	if answer = strings.ToLower(strings.TrimSpace(answer)); answer != "y" && answer != "yes" {
 		return errors.New("cancelled, and nothing was changed")
 	}

@@ -36,7 +36,7 @@ func (a *app) source(read func(context.Context, *cluster.Cluster, cluster.Input)
 		if err != nil {
 			return nil, err
 		}
-		return &cli.Live{Files: live.Files, CRDs: live.CRDs, Namespace: namespace, Findings: live.Findings}, nil
+		return &cli.Live{Files: live.Files, CRDs: live.CRDs, Namespace: namespace, Findings: live.Findings, FromCluster: true}, nil
 	}}
 }
 
@@ -55,7 +55,13 @@ rollout or after it. It writes nothing, and never reads a Secret's data.`
 }
 
 func (a *app) pinCommand() *cobra.Command {
-	cmd := a.PinCommand(a.source(readBaseline))
+	cmd := a.PinCommand(a.source(func(ctx context.Context, c *cluster.Cluster, in cluster.Input) (*cluster.Baseline, error) {
+		live, err := c.Baseline(ctx, in)
+		if err != nil {
+			return nil, err
+		}
+		return live, live.Pinnable()
+	}))
 	cmd.Long = `pin gives the manifests with their immutable label places as they are in the cluster, so that
 the update is accepted and every selector keeps its pods. It writes nothing to the cluster.
 To really change those places, use move.`

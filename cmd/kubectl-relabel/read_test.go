@@ -59,6 +59,11 @@ func TestRights(t *testing.T) {
 		s.want(s.moveThrough(s.grant("read", "move")), 0)
 		w.finished()
 	})
+	g.run("pin refuses what it can't read", func(s *site) {
+		s.renaming()
+		got := s.want(s.start(s.plugin(s.KubeconfigAs(s.T, "nobody"), "pin", "-f", "new.yaml")).outcome(), 1, "/web: you may not get it")
+		s.same("output", "", got.stdout)
+	})
 	g.run("each missing right is named", func(s *site) {
 		s.renaming()
 		s.kubectl("create", "clusterrole", s.namespace, "--verb", "get,list", "--resource", "*.*")
@@ -119,6 +124,9 @@ func TestReading(t *testing.T) {
 		})
 		s.want(s.start(s.plugin(kubeconfig, "check", "-f", "old.yaml", "--strict")).outcome(), 0, "compared 2")
 		got := s.want(s.start(s.plugin(kubeconfig, "uses", "app", "number=500")).outcome(), 0, "Secret/"+s.namespace+"/key", "spec.selector.matchLabels", "/t500")
+		if strings.Contains(got.stdout, "-:") {
+			s.Errorf("a live object has a line in %s", got)
+		}
 		if continued.Load() != 2 || secrets.Load() != 2 || strings.Contains(got.String(), "swordfish") {
 			s.Errorf("%d further pages and %d requests for Secrets gave %s", continued.Load(), secrets.Load(), got)
 		}
@@ -130,6 +138,11 @@ func TestReading(t *testing.T) {
 			s.Errorf("got %s", got)
 		}
 		s.want(s.relabel("uses", key, "-A"), 0, "Service/"+other.namespace+"/far")
+	})
+	g.run("a namespace that does not exist", func(s *site) {
+		s.write("new.yaml", service("web", "app: web"))
+		s.namespace += "-typo"
+		s.want(s.relabel("check", "-f", "new.yaml", "--strict"), 1, "neither in the cluster nor in the input", "baseline-unmatched")
 	})
 	g.run("a cluster that does not answer", func(s *site) {
 		s.write("new.yaml", tiered(""))

@@ -33,8 +33,10 @@ type Baseline struct {
 	Files []labels.File
 	// CRDs hold the definitions of the input's custom kinds.
 	CRDs []labels.File
-	// Findings has a baseline-incomplete warning for what the user may not read.
+	// Findings warns of what the user may not read, of a namespace that does not exist, and of an unfinished move.
 	Findings []labels.Finding
+
+	unpinnable []labels.Finding
 }
 
 // Baseline reads the input's objects, and the workloads, Pods and known readers that can concern them. It writes nothing.
@@ -45,7 +47,14 @@ func (c *Cluster) Baseline(ctx context.Context, in Input) (*Baseline, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Baseline{Files: asFiles(contents(v.live)), CRDs: asFiles(v.crds), Findings: v.findings()}, nil
+	unfinished, err := c.unfinishedMoves(ctx, manifests)
+	if err != nil {
+		return nil, err
+	}
+	return &Baseline{
+		Files: asFiles(contents(v.live)), CRDs: asFiles(v.crds),
+		Findings: slices.Concat(v.findings(), v.missingNamespaces(manifests), unfinished), unpinnable: append(v.unreadOf(manifests), unfinished...),
+	}, nil
 }
 
 // Contents reads every kind in a namespace and the cluster's readers, or with an empty namespace all that the cluster has.

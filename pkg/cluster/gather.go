@@ -33,6 +33,8 @@ type gathering struct {
 	listed map[move.Key]bool
 	// denied has the names of resources, by the verb and the place that were refused.
 	denied map[denial][]string
+	// unread has the objects that were asked for by name, and refused.
+	unread map[move.Key]bool
 }
 
 type denial struct{ verb, where string }
@@ -44,7 +46,7 @@ type request struct {
 }
 
 func newGathering() *gathering {
-	return &gathering{objects: map[move.Key]*unstructured.Unstructured{}, listed: map[move.Key]bool{}, denied: map[denial][]string{}}
+	return &gathering{objects: map[move.Key]*unstructured.Unstructured{}, listed: map[move.Key]bool{}, denied: map[denial][]string{}, unread: map[move.Key]bool{}}
 }
 
 // fetch makes the requests that no earlier list has answered.
@@ -80,6 +82,7 @@ func (g *gathering) fetchOne(ctx context.Context, r request) (err error) {
 			where.where = "in namespace " + r.namespace
 		}
 		g.denied[where] = append(g.denied[where], name)
+		g.unread[move.Key{GroupKind: r.kind(), Namespace: r.namespace, Name: r.name}] = true
 		return nil
 	case err != nil:
 		return fmt.Errorf("can't %s %s: %w", verb, name, err)

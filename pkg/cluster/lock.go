@@ -41,6 +41,8 @@ type lock struct {
 	// seen is the version of another holder's Lease when it was first read, at seenAt.
 	seen   string
 	seenAt time.Time
+	// taken is set once another holder has shown a sign of life. The state of the move is then that run's to tell.
+	taken bool
 }
 
 func (c *Cluster) startedIn(ctx context.Context, namespace string) (map[move.Key]bool, error) {
@@ -109,6 +111,7 @@ func (l *lock) acquire(ctx context.Context) error {
 			l.seen, l.seenAt = lease.ResourceVersion, time.Now()
 		}
 		if lease.ResourceVersion != l.seen {
+			l.taken = true
 			return stop(l.key(), "another move is running in this namespace, by "+holder, "Wait until it has ended")
 		}
 		if time.Since(l.seenAt) < leaseDuration {
@@ -121,6 +124,8 @@ func (l *lock) acquire(ctx context.Context) error {
 	setStartedKeys(lease, keys)
 	return l.write(ctx, lease)
 }
+
+func (l *lock) isTaken() bool { return l.taken }
 
 func (l *lock) write(ctx context.Context, lease *coordinationv1.Lease) (err error) {
 	now := metav1.NowMicro()

@@ -29,6 +29,10 @@ var errTimeout = errors.New("gave up")
 // until repeats an attempt while its error may pass. An attempt reads before it writes, so it can be repeated
 // after a conflict, or when the answer to a write was lost.
 func (r *runner) until(ctx context.Context, subject string, attempt func(context.Context) error) error {
+	return r.within(ctx, r.options.Timeout, subject, attempt)
+}
+
+func (r *runner) within(ctx context.Context, timeout time.Duration, subject string, attempt func(context.Context) error) error {
 	start, shown, shownAt := time.Now(), "", time.Time{}
 	for pause := firstPause; ; pause = min(pause*3/2, longestPause) {
 		err := r.try(ctx, attempt)
@@ -39,8 +43,8 @@ func (r *runner) until(ctx context.Context, subject string, attempt func(context
 			return fmt.Errorf("%s: %w", subject, context.Cause(ctx))
 		case !mayPass(err):
 			return fmt.Errorf("%s: %w", subject, err)
-		case time.Since(start) > r.options.Timeout:
-			return fmt.Errorf("%s: %w after %s: %s", subject, errTimeout, r.options.Timeout, err.Error())
+		case time.Since(start) > timeout:
+			return fmt.Errorf("%s: %w after %s: %s", subject, errTimeout, timeout, err.Error())
 		case time.Since(start) > quietWait && (err.Error() != shown || time.Since(shownAt) > reminder):
 			shown, shownAt = err.Error(), time.Now()
 			r.say("  waiting for %s: %s", subject, shown)

@@ -97,7 +97,8 @@ func (m *Move) Run(ctx context.Context) error {
 
 func (r *runner) runLocked(ctx context.Context) error {
 	for _, l := range r.locks {
-		if err := r.until(ctx, l.key().String(), l.acquire); err != nil {
+		// A shorter wait would never see the lock of a killed run expire.
+		if err := r.within(ctx, max(r.options.Timeout, leaseDuration+renewInterval), l.key().String(), l.acquire); err != nil {
 			return err
 		}
 	}
@@ -222,6 +223,9 @@ func (r *runner) runStep(ctx context.Context, step move.Step) error {
 
 // explain adds the state that things are in to the cause of a failure.
 func (r *runner) explain(err error) error {
+	if r.deleted == nil && slices.ContainsFunc(r.locks, (*lock).isTaken) {
+		return err
+	}
 	state := finding.Finding{Severity: finding.SeverityError, Message: "the move has not begun, and nothing was changed"}
 	if r.begun {
 		state.Message, state.Fix = "the move is unfinished. Every selector still selects its pods", "Run the same command again to finish it, and don't deploy before that"

@@ -24,6 +24,7 @@ const (
 	SchedulingPinned       = "scheduling-pinned"
 	BaselineUnmatched      = "baseline-unmatched"
 	BaselineIncomplete     = "baseline-incomplete"
+	MoveUnfinished         = "move-unfinished"
 	ServiceWithoutSelector = "service-without-selector"
 	ValueNotString         = "value-not-string"
 	DuplicateKey           = "duplicate-key"
@@ -77,6 +78,7 @@ var definitions = []Definition{
 	{SchedulingPinned, SeverityWarning, "pin put back how pods pick their nodes"},
 	{BaselineUnmatched, SeverityWarning, "No object of the baseline matches one of the input"},
 	{BaselineIncomplete, SeverityWarning, "A kind could not be listed, so the baseline lacks it"},
+	{MoveUnfinished, SeverityWarning, "A move of the live objects has begun and not ended"},
 	{ServiceWithoutSelector, SeverityWarning, "A Service has no selector and gets none"},
 	{ValueNotString, SeverityWarning, "A label has no value, or one that quotes can't mend"},
 	{DuplicateKey, SeverityWarning, "A key is twice in one map"},

@@ -26,7 +26,8 @@ type Input struct {
 	// FromRunner says that Files is the ResourceList of kustomize or kpt.
 	FromRunner bool
 
-	source *repo.Input
+	source      *repo.Input
+	fromCluster bool
 }
 
 // inputFlags are the flags of the commands that read manifests.
@@ -136,15 +137,20 @@ func (a *App) readCRDs() ([]labels.File, error) {
 	return withoutPatches(source), nil
 }
 
-// locate points findings about a build, or those of err, at their source files.
+// locate points findings about a build, or those of err, at their source files. Those about a cluster have none.
 func (a *App) locate(in *Input, findings []labels.Finding, err error) {
+	if failure, ok := errors.AsType[*finding.Error](err); ok {
+		findings = failure.Findings
+	}
+	for i := range findings {
+		if f := &findings[i]; in.fromCluster && f.File == baselineName {
+			f.File, f.Document, f.Line = "", 0, 0
+		}
+	}
 	if len(a.kustomizations) == 0 {
 		return
 	}
 	defer a.startBuild("Finding the sources")()
-	if failure, ok := errors.AsType[*finding.Error](err); ok {
-		findings = failure.Findings
-	}
 	for i, f := range findings {
 		findings[i] = in.source.Locate(f)
 	}

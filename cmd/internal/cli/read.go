@@ -49,7 +49,7 @@ func (a *App) readSource() (*repo.Input, error) {
 		return source, err
 	case paths[0] == StdinName:
 		// An input that is empty is most often a failed command before the pipe.
-		return nil, errors.New("stdin is empty. Check the command before the pipe; `docker run` needs -i")
+		return nil, errors.New("stdin is empty. Check the command before the pipe. In a container, `docker run` needs -i")
 	case len(source.PassedOver) > 0:
 		return nil, fmt.Errorf("%s holds no .yaml, .yml or .json file to read. --verbose lists what was passed over", strings.Join(paths, ", "))
 	}

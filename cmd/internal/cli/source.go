@@ -9,6 +9,9 @@ import (
 	"github.com/krm-labels/krm-labels/pkg/labels"
 )
 
+// baselineName is what the engine calls a baseline that has no name.
+const baselineName = "the baseline"
+
 // Source says where a program gets what is live.
 type Source struct {
 	// AddFlags gives a command the source's flags. It may be nil.
@@ -30,6 +33,8 @@ type Live struct {
 	Prune bool
 	// Findings came up while reading, and are judged with the rest.
 	Findings []labels.Finding
+	// FromCluster says that the user has never seen Files, so that their lines mean nothing.
+	FromCluster bool
 }
 
 func (s Source) addFlags(cmd *cobra.Command) {
@@ -47,10 +52,10 @@ func (s Source) addTo(ctx context.Context, in *Input) error {
 	if err != nil || live == nil {
 		return err
 	}
-	in.Baseline = live.Files
+	in.Baseline, in.fromCluster = live.Files, live.FromCluster
 	if len(live.Files) == 0 {
 		// To the engine, no file means that no baseline was given.
-		in.Baseline = []labels.File{{Name: "the baseline"}}
+		in.Baseline = []labels.File{{Name: baselineName}}
 	}
 	in.Options.Namespace, in.Options.Prune = live.Namespace, live.Prune
 	inputs := in.Options.Inputs

@@ -59,6 +59,9 @@ func (a *App) uses(ctx context.Context, source Source, asked []string, format st
 	a.locate(in, places, nil)
 	for i, place := range places {
 		uses[i].File, uses[i].Line = place.File, place.Line
+		if in.fromCluster {
+			uses[i].Line = 0
+		}
 	}
 	a.PrintFindings(in.Options.Inputs.Findings)
 	if format == "json" {
