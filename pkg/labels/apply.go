@@ -6,6 +6,7 @@ import (
 	"github.com/krm-labels/krm-labels/pkg/internal/check"
 	"github.com/krm-labels/krm-labels/pkg/internal/plan"
 	"github.com/krm-labels/krm-labels/pkg/internal/rule"
+	"github.com/krm-labels/krm-labels/pkg/internal/stream"
 )
 
 // Apply runs the config on the files, which are one input: a selector in one file follows the
@@ -24,6 +25,7 @@ func Apply(c Config, files []File, options Options) (*Result, error) {
 		return nil, err
 	}
 	set, judging := r.rules.Complete(r.changes), r.checkOptions()
+	r.adopt(set)
 	for _, reader := range inputs.Readers {
 		judging.OutsideReaders = append(judging.OutsideReaders, check.OutsideReader(reader))
 	}
@@ -41,7 +43,7 @@ func Apply(c Config, files []File, options Options) (*Result, error) {
 func (r *run) finish(set plan.ChangeSet, findings []Finding, compared int) (*Result, error) {
 	report, err := r.report(findings, compared)
 	if err == nil {
-		err = r.write(set)
+		err = inputError(stream.Flush(r.files))
 	}
 	if err != nil {
 		return nil, err

@@ -39,6 +39,7 @@ func Pin(c Config, live, files []File, options Options) (*Pinned, error) {
 		return nil, err
 	}
 	set := plan.Pin(pairing, r.objects(), options.WritesBack)
+	r.adopt(set)
 	result, err := r.finish(set, check.Pinned(set, pairing, r.checkOptions()), pairing.Compared)
 	if err != nil {
 		return nil, err

@@ -88,16 +88,13 @@ func (in *input) visit(source *stream.Object, n *yamledit.Node) *plan.Change {
 		return &plan.Change{Before: o, After: o}
 	}
 	change := in.rules.Plan(o)
-	submit(change)
-	return change
-}
-
-func submit(c *plan.Change) {
-	if c.Edited() {
-		c.Before.Source.Edit(c.Edits)
+	// A reader most often changes again, and is written once, when it has.
+	if change.Edited() && !change.AwaitsOthers() {
+		source.Edit(change.Edits)
 	} else {
-		c.Before.Source.Edit(nil)
+		source.Edit(nil)
 	}
+	return change
 }
 
 func (in *input) objects() []*model.Object {
@@ -108,14 +105,15 @@ func (in *input) objects() []*model.Object {
 	return objects
 }
 
-// write splices the edits that were planned after their objects were read.
-func (in *input) write(set plan.ChangeSet) error {
+// adopt puts the final changes in the place of those planned while reading, which frees these.
+// What they add is spliced by the next Flush.
+func (in *input) adopt(set plan.ChangeSet) {
 	for i, c := range set.Changes {
-		if early := in.changes[i]; c != early && !slices.EqualFunc(c.After.States(), early.After.States(), model.State.Equal) {
-			submit(c)
+		if c != in.changes[i] && c.Edited() {
+			c.Before.Source.Edit(c.Edits)
 		}
 	}
-	return inputError(stream.Flush(in.files))
+	in.changes = set.Changes
 }
 
 // skipped turns the errors of unreadable files into warnings, if the run is to keep going.

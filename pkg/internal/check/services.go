@@ -21,7 +21,7 @@ func (c *checker) servicesWithoutSelector() {
 		if p == nil || !o.Is("", "Service") || o.ExternalName || o.IsPatch || p.Malformed != "" || !p.State.Empty() || change.Changed(p) {
 			continue
 		}
-		if key := change.Note(p).Offered(); key != "" {
+		if key := change.Offered(p); key != "" {
 			bare = append(bare, cause{p, key})
 		}
 	}

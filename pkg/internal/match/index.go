@@ -101,7 +101,7 @@ func (x *index) having(key string, some bool, values ...string) *roaring.Bitmap 
 
 // matching returns the subjects that meet the selector and are in each of within.
 func (x *index) matching(selector model.State, within []*roaring.Bitmap) *roaring.Bitmap {
-	required := append(slices.Clip(within), x.all)
+	required := slices.Clip(within)
 	var excluded []*roaring.Bitmap
 	for _, pair := range selector.Pairs {
 		required = append(required, x.having(pair.Key, true, pair.Value))
@@ -119,6 +119,10 @@ func (x *index) matching(selector model.State, within []*roaring.Bitmap) *roarin
 		default:
 			return nothing
 		}
+	}
+	// What has a label is in the index anyway.
+	if len(required) == len(within) {
+		required = append(required, x.all)
 	}
 	// Starting from the rarest requirement makes the others cheap, and most often they change nothing.
 	found := slices.MinFunc(required, func(a, b *roaring.Bitmap) int { return cmp.Compare(a.GetCardinality(), b.GetCardinality()) })
@@ -138,7 +142,7 @@ func (w *World) Select(moment Moment, q model.Query, namespace string) Selection
 	if !q.Selector.Exists() {
 		return w.None()
 	}
-	within := w.limits(moment, q, namespace)
+	within := slices.DeleteFunc(w.limits(moment, q, namespace), w.isEverything)
 	found := w.None()
 	for _, c := range w.classes(q.Kind) {
 		x := w.indexOf(c, moment)

@@ -19,6 +19,9 @@ func (s Selection) Empty() bool { return s.bits.IsEmpty() }
 
 // And returns the subjects that are in both.
 func (s Selection) And(other Selection) Selection {
+	if s.world.isEverything(other.bits) {
+		return s
+	}
 	if !s.bits.Intersects(other.bits) {
 		return s.world.None()
 	}
@@ -43,7 +46,7 @@ func (s Selection) Minus(other Selection) Selection {
 
 // Within reports whether other has all the subjects of s.
 func (s Selection) Within(other Selection) bool {
-	return s.bits.AndCardinality(other.bits) == s.bits.GetCardinality()
+	return s.bits == other.bits || s.bits.AndCardinality(other.bits) == s.bits.GetCardinality()
 }
 
 // Filter returns the subjects that pick takes.

@@ -176,5 +176,10 @@ func (w *World) Where(pick func(*Subject) bool) Selection {
 	return w.Existed().Or(w.Remaining()).Filter(pick)
 }
 
+// isEverything takes constant time, and spares a pass over both sets where there is one namespace, or no turnover.
+func (w *World) isEverything(bits *roaring.Bitmap) bool {
+	return bits.GetCardinality() == uint64(len(w.subjects))
+}
+
 // None returns the empty selection.
 func (w *World) None() Selection { return Selection{w, nothing} }

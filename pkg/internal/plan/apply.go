@@ -25,12 +25,12 @@ func (r *compiled) apply(d *draft) (readsLabels bool) {
 			d.reach(p)
 			r.write(d, p, derived.at(p), kept)
 			// What a field writes to a reader outranks what earlier rules asked of it.
-			if len(d.Note(p).requests) > 0 {
-				d.note(p).requests = append(d.note(p).requests, request{r, kept})
+			if len(d.requestsAt(p)) > 0 {
+				d.request(p, request{r, kept})
 			}
 		case r.requests(p):
 			d.reach(p)
-			d.note(p).requests = append(d.note(p).requests, request{r, kept})
+			d.request(p, request{r, kept})
 			readsLabels = readsLabels || leads
 		case r.includes(p) && len(r.pairs.With(derived.at(p)).Without(kept.Has)) > 0 && !d.Before.IsPatch:
 			d.note(p).LacksRoom = true

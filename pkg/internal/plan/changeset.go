@@ -25,9 +25,11 @@ type Change struct {
 
 	// rules are those that pick the object.
 	rules []*compiled
-	// reached and notes go by the index of a place. Most places have no note.
+	// reached, notes and requests go by the index of a place. Most objects have neither notes nor requests.
 	reached []bool
 	notes   []*Note
+	// requests are the rules that would change a reader if what it reads changes alike.
+	requests [][]request
 }
 
 // Targeted reports whether any rule picks the object.
@@ -44,6 +46,16 @@ func (c *Change) Note(p *model.Place) *Note {
 		return noNote
 	}
 	return c.notes[p.Index]
+}
+
+// AwaitsOthers reports whether the object has a reader that Complete may yet change.
+func (c *Change) AwaitsOthers() bool { return c.requests != nil }
+
+func (c *Change) requestsAt(p *model.Place) []request {
+	if c.requests == nil {
+		return nil
+	}
+	return c.requests[p.Index]
 }
 
 // Changed reports whether a place of Before or After holds something else in the other.

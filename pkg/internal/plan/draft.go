@@ -46,6 +46,13 @@ func (d *draft) note(p *model.Place) *Note {
 	return d.notes[p.Index]
 }
 
+func (d *draft) request(p *model.Place, r request) {
+	if d.requests == nil {
+		d.requests = make([][]request, len(d.states))
+	}
+	d.requests[p.Index] = append(d.requests[p.Index], r)
+}
+
 func with(list []string, key string) []string {
 	if slices.Contains(list, key) {
 		return list

@@ -52,7 +52,7 @@ func (f *follower) where(q question, pick func(*model.Place, *Note) bool) match.
 
 func (f *follower) follow(d *draft) {
 	for _, p := range d.Before.Places {
-		requests := d.Note(p).requests
+		requests := d.requestsAt(p)
 		if len(requests) == 0 || p.Malformed != "" {
 			continue
 		}
@@ -104,8 +104,8 @@ func offersOf(requests []request, pairs model.Set) map[string]offer {
 }
 
 // Offered returns a key that the rules would set in a selector, had it pods that get it, or "".
-func (n *Note) Offered() string {
-	offers := offersOf(n.requests, nil)
+func (c *Change) Offered(p *model.Place) string {
+	offers := offersOf(c.requestsAt(p), nil)
 	maps.DeleteFunc(offers, func(_ string, o offer) bool { return len(o.values) == 0 })
 	if len(offers) == 0 {
 		return ""

@@ -29,8 +29,6 @@ type Note struct {
 
 	// derived has the keys that a rule with includeSelectors derived in a template.
 	derived []string
-	// requests are the rules that would change a reader if what it reads changes alike.
-	requests []request
 }
 
 // KeyAfter returns the key under which an entry of the input ends up.

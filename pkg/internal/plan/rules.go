@@ -92,7 +92,7 @@ func (rules *Rules) picking(o *model.Object) []*compiled {
 }
 
 // Complete takes the Plan of each object, and lets readers follow what they read.
-// It returns the same Change for an object where that adds nothing.
+// It returns the same Change for an object that awaits no others.
 func (rules *Rules) Complete(changes []*Change) ChangeSet {
 	set := ChangeSet{Changes: slices.Clone(changes), UnmatchedTargets: rules.unmatchedTargets(changes)}
 	f := sync.OnceValue(func() *follower {
@@ -101,7 +101,7 @@ func (rules *Rules) Complete(changes []*Change) ChangeSet {
 		return f
 	})
 	for i, c := range changes {
-		if slices.ContainsFunc(c.notes, func(n *Note) bool { return n != nil && len(n.requests) > 0 }) {
+		if c.AwaitsOthers() {
 			d := newDraft(*c)
 			f().follow(d)
 			set.Changes[i] = d.finish(rules.keepEncrypted)

@@ -20,7 +20,7 @@ func (o *Object) Document() int { return o.piece.document }
 // Line returns the line in the file of one of the object's nodes.
 func (o *Object) Line(n *yamledit.Node) int { return o.piece.line + n.Line }
 
-// Edit says that the object has edits, which are asked for each time its piece is written.
+// Edit says that the object has edits, which are asked for, as a new list, each time its piece is written.
 // It replaces the edits of an earlier call, and nil takes them back.
 // During a visit that is done from the tree at hand; later it waits for Flush, which parses again.
 func (o *Object) Edit(edits func() []yamledit.Edit) { o.edits, o.piece.stale = edits, true }
@@ -72,11 +72,15 @@ func (p *piece) write(parsed *yamledit.Tree) error {
 		if o.edits == nil {
 			continue
 		}
-		for _, edit := range o.edits() {
-			if len(o.path) > 0 {
-				edit.Path, edit.Prune = o.path.With(edit.Path...), min(edit.Prune, len(edit.Path))
-			}
-			edits = append(edits, edit)
+		own := o.edits()
+		for i := 0; len(o.path) > 0 && i < len(own); i++ {
+			own[i].Path, own[i].Prune = o.path.With(own[i].Path...), min(own[i].Prune, len(own[i].Path))
+		}
+		// Most pieces have one object, whose list then needs no copy.
+		if edits == nil {
+			edits = own
+		} else {
+			edits = append(edits, own...)
 		}
 	}
 	return p.splice(parsed, edits, yamledit.Options{Before: keyOrder})

@@ -40,7 +40,7 @@ func parseSubset(text []byte) *Tree {
 	if !hasOnlySubsetCharacters(text) {
 		return nil
 	}
-	p := subsetParser{text: text, line: 1, column: 1, children: make([]*Node, 0, 64)}
+	p := subsetParser{text: text, line: 1, column: 1, children: make([]*Node, 0, 32)}
 	p.nextContent()
 	root := p.block()
 	// A collection ends at a line of another indent. One that no collection took up is left over.

@@ -59,8 +59,7 @@ func (p *subsetParser) plain(inFlow bool) *Node {
 // setPlain spares most strings the library's search for a type, which is slow.
 func setPlain(n *Node, value string) {
 	n.Value, n.Tag = value, ""
-	// Of what starts with a letter only true, false and null have another type.
-	if len(value) > len("false") && value[0] >= 'A' && value[0] <= 'z' {
+	if value != "" && value[0] >= 'A' && value[0] <= 'z' && !looksTyped(value) {
 		n.Tag = yaml.NodeTagString
 		return
 	}
