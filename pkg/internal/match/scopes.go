@@ -12,15 +12,16 @@ import (
 	"github.com/krm-labels/krm-labels/pkg/internal/model"
 )
 
-// scopes has what narrows a selection besides labels.
+// scopes has what narrows a selection besides labels and namespaces. Few selectors need it, and
+// making it reads every object.
 type scopes struct {
-	byNamespace, byKind, byResource postings[string]
+	byKind, byResource postings[string]
 	// namespaces has the Namespaces in view, and undefined the subjects in any other.
 	namespaces map[string]*Subject
 	undefined  *roaring.Bitmap
 	services   map[string][]*model.Update
-	// own and others remember answers, since many selectors look in the same namespaces.
-	own, others postings[string]
+	// answers remembers inNamespaces, since many selectors look in the same namespaces.
+	answers postings[string]
 }
 
 func (w *World) scopesOnce() *scopes {
@@ -28,7 +29,7 @@ func (w *World) scopesOnce() *scopes {
 		return w.scopes
 	}
 	s := &scopes{
-		byNamespace: postings[string]{}, byKind: postings[string]{}, byResource: postings[string]{}, own: postings[string]{}, others: postings[string]{},
+		byKind: postings[string]{}, byResource: postings[string]{}, answers: postings[string]{},
 		namespaces: map[string]*Subject{}, undefined: roaring.New(), services: map[string][]*model.Update{},
 	}
 	resources := map[string]string{}
@@ -42,7 +43,6 @@ func (w *World) scopesOnce() *scopes {
 			plural, _ := meta.UnsafeGuessKindToResource(schema.GroupVersionKind{Kind: kind})
 			resources[kind] = plural.Resource
 		}
-		s.byNamespace.add(subject.Namespace, id)
 		s.byResource.add(resources[kind], id)
 		// A Knative Service, for one, is no Service.
 		if !o.IsCustom() || o.Group == "monitoring.coreos.com" {
@@ -52,7 +52,7 @@ func (w *World) scopesOnce() *scopes {
 			s.namespaces[o.ID.Name] = subject
 		}
 	}
-	for namespace, bits := range s.byNamespace {
+	for namespace, bits := range w.byNamespace {
 		if s.namespaces[namespace] == nil {
 			s.undefined.Or(bits)
 		}
@@ -68,24 +68,24 @@ func (w *World) scopesOnce() *scopes {
 
 // limits returns sets that every answer to the query lies in.
 func (w *World) limits(moment Moment, q model.Query, namespace string) []*roaring.Bitmap {
-	s, within := w.scopesOnce(), make([]*roaring.Bitmap, 0, 8)
+	within := make([]*roaring.Bitmap, 0, 8)
 	if q.Kind != kinds.Pods && q.Kind != kinds.Anything {
-		within = append(within, s.byKind.of(q.Kind))
+		within = append(within, w.scopesOnce().byKind.of(q.Kind))
 	}
 	switch {
 	case q.NamespaceSelector.Exists() && q.NamespaceSelector.Empty():
 	case q.NamespaceSelector.Exists() || len(q.Namespaces) > 0:
 		within = append(within, w.inNamespaces(moment, q.Scope))
 	case namespace != "":
-		if s.own[namespace] == nil {
-			s.own[namespace] = roaring.Or(s.byNamespace.of(namespace), s.byNamespace.of(""))
+		if w.maybeInNamespace[namespace] == nil {
+			w.maybeInNamespace[namespace] = roaring.Or(w.byNamespace.of(namespace), w.byNamespace.of(""))
 		}
-		within = append(within, s.own[namespace])
+		within = append(within, w.maybeInNamespace[namespace])
 	}
 	if len(q.Resources) > 0 {
 		admitted := roaring.New()
 		for _, resource := range q.Resources {
-			admitted.Or(s.byResource.of(resource))
+			admitted.Or(w.scopesOnce().byResource.of(resource))
 		}
 		within = append(within, admitted)
 	}
@@ -102,30 +102,30 @@ func (w *World) limits(moment Moment, q model.Query, namespace string) []*roarin
 
 // inNamespaces takes a namespace that is not in view to match, unless its name rules that out.
 func (w *World) inNamespaces(moment Moment, scope model.Scope) *roaring.Bitmap {
-	s := w.scopes
+	s := w.scopesOnce()
 	question := fmt.Sprintf("%t %q %q %q", moment == Before, scope.Namespaces, scope.NamespaceSelector.Pairs, scope.NamespaceSelector.Expressions())
-	if known := s.others[question]; known != nil {
+	if known := s.answers[question]; known != nil {
 		return known
 	}
-	bits := s.byNamespace.of("").Clone()
+	bits := w.byNamespace.of("").Clone()
 	for _, name := range scope.Namespaces {
-		bits.Or(s.byNamespace.of(name))
+		bits.Or(w.byNamespace.of(name))
 	}
 	for namespace := range w.Select(moment, model.Query{Kind: "Namespace", Selector: scope.NamespaceSelector}, "").All() {
-		bits.Or(s.byNamespace.of(namespace.Place.Object.ID.Name))
+		bits.Or(w.byNamespace.of(namespace.Place.Object.ID.Name))
 	}
 	switch onName := scope.NamespaceSelector.Without(func(key string) bool { return key != kinds.NamespaceNameLabel }); {
 	case !scope.NamespaceSelector.Exists():
 	case onName.Empty():
 		bits.Or(s.undefined)
 	default:
-		for name, subjects := range s.byNamespace {
+		for name, subjects := range w.byNamespace {
 			if s.namespaces[name] == nil && onName.Matches(model.Set{{Key: kinds.NamespaceNameLabel, Value: name}}) {
 				bits.Or(subjects)
 			}
 		}
 	}
-	s.others[question] = bits
+	s.answers[question] = bits
 	return bits
 }
 
@@ -152,7 +152,7 @@ func (w *World) Namespace(name string) *Subject { return w.scopesOnce().namespac
 
 // InNamespace returns the subjects that name exactly this namespace.
 func (w *World) InNamespace(name string) Selection {
-	return Selection{w, w.scopesOnce().byNamespace.of(name)}
+	return Selection{w, w.byNamespace.of(name)}
 }
 
 // MayBeSame holds an unset namespace to be any.

@@ -46,6 +46,8 @@ type World struct {
 	running, stuck, refused *roaring.Bitmap
 	// patches has the pods of kustomize patches, which show only a part of their labels.
 	patches *roaring.Bitmap
+	// maybeInNamespace remembers byNamespace together with the subjects that name no namespace.
+	byNamespace, maybeInNamespace postings[string]
 
 	turnover bool
 	scopes   *scopes
@@ -63,6 +65,7 @@ func NewWorld(updates []model.Update) *World {
 		Updates: updates, subjects: make([]Subject, 0, len(updates)*3/2),
 		pods: class{members: roaring.New(), changedKeys: map[string]bool{}}, objects: class{members: roaring.New(), changedKeys: map[string]bool{}},
 		existed: roaring.New(), remain: roaring.New(), running: roaring.New(), stuck: roaring.New(), refused: roaring.New(), patches: roaring.New(),
+		byNamespace: postings[string]{}, maybeInNamespace: postings[string]{},
 	}
 	owners := owners{updates: updates}
 	for i := range updates {
@@ -99,6 +102,7 @@ func (w *World) add(to *class, u *model.Update, s Subject) uint32 {
 	s.Deleted = u.After == nil
 	w.subjects = append(w.subjects, s)
 	to.members.Add(id)
+	w.byNamespace.add(s.Namespace, id)
 	if u.After != nil {
 		w.remain.Add(id)
 	}

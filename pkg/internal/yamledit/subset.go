@@ -30,7 +30,8 @@ type subsetParser struct {
 	depth           int
 	gaveUp          bool
 
-	arena arena
+	arena   arena
+	strings *internTable
 	// children is a stack of the nodes of the collections that are open.
 	children []*Node
 }
@@ -40,7 +41,8 @@ func parseSubset(text []byte) *Tree {
 	if !hasOnlySubsetCharacters(text) {
 		return nil
 	}
-	p := subsetParser{text: text, line: 1, column: 1, children: make([]*Node, 0, 32)}
+	p := subsetParser{text: text, line: 1, column: 1, children: make([]*Node, 0, 32), strings: internTables.Get().(*internTable)}
+	defer internTables.Put(p.strings)
 	p.nextContent()
 	root := p.block()
 	// A collection ends at a line of another indent. One that no collection took up is left over.

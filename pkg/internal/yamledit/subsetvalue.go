@@ -52,7 +52,7 @@ func (p *subsetParser) plain(inFlow bool) *Node {
 		n.Column == 1 && (text[0] == '-' || text[0] == '.') {
 		p.giveUp()
 	}
-	setPlain(n, string(text))
+	setPlain(n, p.strings.intern(text))
 	return n
 }
 
