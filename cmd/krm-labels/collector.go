@@ -19,6 +19,8 @@ const (
 func paceCollector() {
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(live)
-	debug.SetGCPercent(heapGrowthPercent + int(100*heapHeadroom/max(live[0].Value.Uint64(), minHeap)))
+	debug.SetGCPercent(gcPercent(live[0].Value.Uint64()))
 	runtime.AddCleanup(new(*int), func(struct{}) { paceCollector() }, struct{}{})
 }
+
+func gcPercent(live uint64) int { return heapGrowthPercent + int(100*heapHeadroom/max(live, minHeap)) }
