@@ -19,6 +19,15 @@ func NewSet(pairs []Pair) Set {
 	return pairs
 }
 
+// SetOf returns the pairs of a Go map.
+func SetOf(values map[string]string) Set {
+	pairs := make([]Pair, 0, len(values))
+	for key, value := range values {
+		pairs = append(pairs, Pair{key, value})
+	}
+	return NewSet(pairs)
+}
+
 // Lookup returns the value of key.
 func (s Set) Lookup(key string) (string, bool) {
 	at, found := slices.BinarySearchFunc(s, key, func(p Pair, key string) int { return strings.Compare(p.Key, key) })

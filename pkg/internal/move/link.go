@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/krm-labels/krm-labels/pkg/internal/kinds"
+	"github.com/krm-labels/krm-labels/pkg/internal/model"
 )
 
 // addReaders notes every selector that is in force. Those of a Pod or of what a workload made are
@@ -133,5 +134,5 @@ func (o *Object) Sees(p *Place, namespace string, namespaceLabels labels.Set) bo
 	if !selector.Exists() && len(p.Scope.Namespaces) == 0 {
 		return cmp.Or(o.Key.Namespace, namespace) == namespace
 	}
-	return slices.Contains(p.Scope.Namespaces, namespace) || selector.Exists() && (namespaceLabels == nil || selector.Matches(setOf(namespaceLabels)))
+	return slices.Contains(p.Scope.Namespaces, namespace) || selector.Exists() && (namespaceLabels == nil || selector.Matches(model.SetOf(namespaceLabels)))
 }

@@ -37,12 +37,12 @@ func sameRequirement(a, b metav1.LabelSelectorRequirement) bool {
 
 // Matches reports whether v, as a selector, selects the labels. A selector that is absent selects nothing.
 func (v Value) Matches(set labels.Set) bool {
-	return (v.IsLabelSelector || len(v.Pairs) > 0) && v.query().Matches(setOf(set))
+	return (v.IsLabelSelector || len(v.Pairs) > 0) && v.query().Matches(model.SetOf(set))
 }
 
 // query returns what v asks of labels, as check reads it.
 func (v Value) query() model.State {
-	state := model.State{Pairs: setOf(v.Pairs), Selector: &model.Selector{}}
+	state := model.State{Pairs: model.SetOf(v.Pairs), Selector: &model.Selector{}}
 	for _, e := range v.Expressions {
 		state.Selector.Expressions = append(state.Selector.Expressions, model.Expression(e))
 	}
@@ -50,14 +50,6 @@ func (v Value) query() model.State {
 		return state
 	}
 	return v.source.QueryFor(state).Selector
-}
-
-func setOf(set labels.Set) model.Set {
-	pairs := make([]model.Pair, 0, len(set))
-	for key, value := range set {
-		pairs = append(pairs, model.Pair{Key: key, Value: value})
-	}
-	return model.NewSet(pairs)
 }
 
 func contains(set, pairs labels.Set) bool {

@@ -13,9 +13,7 @@ func (r *compiled) apply(d *draft) (readsLabels bool) {
 	places := d.Before.Places
 	for _, p := range places {
 		if len(r.rename) > 0 && r.writes(d, p) && p.Malformed == "" {
-			for _, pair := range r.rename {
-				d.rename(p, pair.Key, pair.Value)
-			}
+			d.rename(p, r.rename)
 		}
 	}
 	kept, derived := r.keptKeys(d), r.derive(d)

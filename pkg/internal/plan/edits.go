@@ -70,12 +70,17 @@ func appendExpressionEdits(edits []yamledit.Edit, selector yamledit.Path, before
 
 func appendPairEdits(edits []yamledit.Edit, p *model.Place, after model.Set, note *Note) []yamledit.Edit {
 	// An entry that is renamed in place goes by its old key in all its edits, so after is read under those.
+	var underOldKeys model.Set
+	taken := map[string]bool{}
 	for _, rename := range note.Renamed {
 		old, next := rename.Key, rename.Value
-		if value, has := after.Lookup(next); has && p.State.Pairs.Has(old) && !p.State.Pairs.Has(next) && !after.Has(old) {
+		if value, has := after.Lookup(next); has && !taken[next] && p.State.Pairs.Has(old) && !p.State.Pairs.Has(next) && !after.Has(old) {
 			edits = append(edits, yamledit.Edit{Path: p.Path, Op: yamledit.Rename, Key: old, NewKey: next})
-			after = after.Without(func(key string) bool { return key == next }).With(model.Set{{Key: old, Value: value}})
+			underOldKeys, taken[next] = append(underOldKeys, model.Pair{Key: old, Value: value}), true
 		}
+	}
+	if len(underOldKeys) > 0 {
+		after = after.Without(func(key string) bool { return taken[key] }).With(underOldKeys)
 	}
 	set := func(key string) yamledit.Edit {
 		return yamledit.Edit{Path: p.Path, Op: yamledit.Set, Key: key, Value: yamledit.NewString(after.Get(key))}

@@ -21,7 +21,7 @@ func (f *follower) followRenames(d *draft, p *model.Place, r *compiled) {
 		}
 		reason := f.cannotRename(d, p, old, next)
 		if reason == "" {
-			d.rename(p, old, next)
+			d.rename(p, model.Set{{Key: old, Value: next}})
 			continue
 		}
 		d.note(p).Kept = reason

@@ -6,34 +6,47 @@ import (
 	"github.com/krm-labels/krm-labels/pkg/internal/model"
 )
 
-// rename gives a label another key in the pairs and expressions of p. It leaves p as it is, with a
-// conflict in its note, if the new key is there with another value.
-func (d *draft) rename(p *model.Place, old, next string) {
+// rename gives labels their new keys in the pairs and expressions of p. A label stays, with a
+// conflict in the note, if its new key is there with another value.
+func (d *draft) rename(p *model.Place, newKeys model.Set) {
 	state := d.states[p.Index]
 	// A reader's key may have a source before the label's, which stays.
-	renamed := func(key string) (string, bool) {
-		if p.LabelKey(key) != old {
+	newKey := func(key string) (string, bool) {
+		old := p.LabelKey(key)
+		next, applies := newKeys.Lookup(old)
+		if !applies {
 			return key, false
 		}
 		return key[:len(key)-len(old)] + next, true
 	}
+	var renamed, conflicts model.Set
+	gained := map[string]string{}
 	for _, pair := range state.Pairs {
-		key, applies := renamed(pair.Key)
+		key, applies := newKey(pair.Key)
 		if !applies {
 			continue
 		}
-		entry := model.Set{{Key: pair.Key, Value: key}}
-		if value, has := state.Pairs.Lookup(key); has && value != pair.Value {
-			d.note(p).Conflicts = d.note(p).Conflicts.With(entry)
-			return
+		value, has := state.Pairs.Lookup(key)
+		if !has {
+			value, has = gained[key]
 		}
-		d.note(p).Renamed = d.note(p).Renamed.With(entry)
-		state.Pairs = state.Pairs.Without(entry.Has).With(model.Set{{Key: key, Value: pair.Value}})
+		if has && value != pair.Value {
+			conflicts = append(conflicts, model.Pair{Key: pair.Key, Value: key})
+			continue
+		}
+		renamed, gained[key] = append(renamed, model.Pair{Key: pair.Key, Value: key}), pair.Value
+	}
+	if len(renamed)+len(conflicts) > 0 {
+		note := d.note(p)
+		note.Renamed, note.Conflicts = note.Renamed.With(renamed), note.Conflicts.With(conflicts)
+		state.Pairs = state.Pairs.Without(renamed.Has).With(model.SetOf(gained))
 	}
 	if len(state.Expressions()) > 0 {
 		expressions := slices.Clone(state.Expressions())
-		for i := range expressions {
-			expressions[i].Key, _ = renamed(expressions[i].Key)
+		for i, e := range expressions {
+			if !conflicts.Has(e.Key) {
+				expressions[i].Key, _ = newKey(e.Key)
+			}
 		}
 		state = state.WithExpressions(expressions)
 	}

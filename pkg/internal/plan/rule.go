@@ -32,8 +32,8 @@ type compiled struct {
 func compile(r config.Rule, field string, ofAnnotations bool) *compiled {
 	c := &compiled{
 		Switches: rule.SwitchesOf(r), field: field, ofAnnotations: ofAnnotations,
-		pairs: setOf(r.Pairs), rename: setOf(r.Rename),
-		fromAnnotations: setOf(r.FromAnnotations), fromLabels: setOf(r.FromLabels), fromFields: setOf(r.FromFields), fromImageTags: setOf(r.FromImageTags),
+		pairs: model.SetOf(r.Pairs), rename: model.SetOf(r.Rename),
+		fromAnnotations: model.SetOf(r.FromAnnotations), fromLabels: model.SetOf(r.FromLabels), fromFields: model.SetOf(r.FromFields), fromImageTags: model.SetOf(r.FromImageTags),
 		sets: keySet(rule.Sets(r)), renamedTo: keySet(slices.Collect(maps.Values(r.Rename))),
 		remove: rule.NewPatterns(r.Remove), removes: len(r.Remove) > 0, hasTargets: len(r.Targets) > 0,
 		overwrite: r.Overwrite == nil || *r.Overwrite, sanitize: r.Sanitize, ignore: r.Ignore,
@@ -45,14 +45,6 @@ func compile(r config.Rule, field string, ofAnnotations bool) *compiled {
 		c.fields = append(c.fields, kinds.RuleField{FieldSpec: spec, OfAnnotations: ofAnnotations})
 	}
 	return c
-}
-
-func setOf(pairs map[string]string) model.Set {
-	list := make([]model.Pair, 0, len(pairs))
-	for key, value := range pairs {
-		list = append(list, model.Pair{Key: key, Value: value})
-	}
-	return model.NewSet(list)
 }
 
 func keySet(keys []string) model.Set {

@@ -175,3 +175,21 @@ spec:
 		t.Errorf("-want +got:\n%s", diff)
 	}
 }
+
+func TestTwoKeysRenamedToOneMergeOnlyIfTheyAgree(t *testing.T) {
+	const head = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  labels:\n"
+	for value, want := range map[string]string{"x": "    c: x\n", "z": "    b: z\n    c: x\n"} {
+		set, file := planned(t, "{rename: {a: c, b: c}}", head+"    b: "+value+"\n    a: x\n", nil)
+		change := set.Changes[0]
+		change.Before.Source.Edit(change.Edits)
+		if err := stream.Flush([]*stream.File{file}); err != nil {
+			t.Fatal(err)
+		}
+		if diff := cmp.Diff(head+want, string(file.Bytes())); diff != "" {
+			t.Errorf("b: %s: -want +got:\n%s", value, diff)
+		}
+		if got := change.Note(change.Before.Labels()).Conflicts.Has("b"); got != (value == "z") {
+			t.Errorf("b: %s: is a conflict: %t", value, got)
+		}
+	}
+}
