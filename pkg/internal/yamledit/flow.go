@@ -12,17 +12,24 @@ type flowMember struct {
 	nodes []*Node
 	// comma is the offset of the comma after end, or -1.
 	start, end, comma int
+	// gap goes before a comma that is added at end.
+	gap string
 }
 
 func (w *writer) changeFlowMap(n *Node, change mapChange, own layout) {
 	members := make([]flowMember, 0, len(change.dropped))
 	for entry := range slices.Chunk(n.Content, 2) {
 		start, end := w.entryStart(entry[0]), w.valueEnd(entry[0], entry[1])
-		// Without its space, the colon of "key: " would become part of the key.
-		if isEmpty(entry[1]) && w.has(end, ' ') {
-			end++
+		member := flowMember{nodes: entry, start: start, end: end, comma: w.commaAfter(end)}
+		// Without a space after it, the colon of "key: " would become part of the key. A comment needs its own.
+		switch {
+		case !isEmpty(entry[1]):
+		case w.has(end, ' ') && !w.has(end+1, '#'):
+			member.end++
+		case w.has(end-1, ':') && chars.EndsLine(w.text, end):
+			member.gap = " "
 		}
-		members = append(members, flowMember{entry, start, end, w.commaAfter(end)})
+		members = append(members, member)
 	}
 	var added []string
 	for entry := range slices.Chunk(change.added, 2) {
@@ -44,14 +51,14 @@ func (w *writer) changeFlow(members []flowMember, dropped []*patch, added []stri
 			w.dropFlowMember(member, dropped[i], i > lastKept)
 		}
 	}
-	end, comma := members[lastKept].end, members[lastKept].comma
+	end, comma, gap := members[lastKept].end, members[lastKept].comma, members[lastKept].gap
 	hasTrailingComma := members[len(members)-1].comma >= 0
 	separator := w.flowSeparator(own)
 
 	if after := max(end, comma+1); len(added) > 0 && own.multiline && chars.EndsLine(w.text, after) {
 		// New lines go below a comment on the last member, which so stays with it.
 		if comma < 0 {
-			w.splice(end, end, ",")
+			w.splice(end, end, gap+",")
 		}
 		lines := own.pad + strings.Join(added, separator)
 		if hasTrailingComma {
@@ -62,7 +69,7 @@ func (w *writer) changeFlow(members []flowMember, dropped []*patch, added []stri
 		return
 	}
 	if len(added) > 0 {
-		w.splice(end, end, separator+strings.Join(added, separator))
+		w.splice(end, end, gap+separator+strings.Join(added, separator))
 	}
 	switch {
 	case comma < 0 || hasTrailingComma:
