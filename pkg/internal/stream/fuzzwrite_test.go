@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/google/go-cmp/cmp"
+	yamlv2 "go.yaml.in/yaml/v2"
 	kubectlyaml "sigs.k8s.io/yaml"
 
 	"github.com/krm-labels/krm-labels/pkg/internal/yamledit"
@@ -17,12 +18,34 @@ import (
 
 func readAsKubectl(text []byte) (data map[string]any, ok bool) {
 	if !json.Valid(text) {
+		var typed any
+		if yamlv2.Unmarshal(text, &typed) != nil || hasCollidingKeys(typed) {
+			return nil, false
+		}
 		var err error
 		if text, err = kubectlyaml.YAMLToJSON(text); err != nil {
 			return nil, false
 		}
 	}
 	return data, json.Unmarshal(text, &data) == nil
+}
+
+// hasCollidingKeys finds keys such as 0 and "0". They become one JSON key, whose value kubectl picks at random.
+func hasCollidingKeys(value any) bool {
+	switch value := value.(type) {
+	case []any:
+		return slices.ContainsFunc(value, hasCollidingKeys)
+	case map[any]any:
+		seen := map[string]bool{}
+		for key, inner := range value {
+			text := fmt.Sprint(key)
+			if seen[text] || hasCollidingKeys(inner) {
+				return true
+			}
+			seen[text] = true
+		}
+	}
+	return false
 }
 
 // editPlainly is the oracle's edit. It reports false where the path meets something that is no map.
