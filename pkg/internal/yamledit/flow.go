@@ -12,24 +12,17 @@ type flowMember struct {
 	nodes []*Node
 	// comma is the offset of the comma after end, or -1.
 	start, end, comma int
-	// gap goes before a comma that is added at end.
-	gap string
 }
 
 func (w *writer) changeFlowMap(n *Node, change mapChange, own layout) {
 	members := make([]flowMember, 0, len(change.dropped))
 	for entry := range slices.Chunk(n.Content, 2) {
 		start, end := w.entryStart(entry[0]), w.valueEnd(entry[0], entry[1])
-		member := flowMember{nodes: entry, start: start, end: end, comma: w.commaAfter(end)}
-		// Without a space after it, the colon of "key: " would become part of the key. A comment needs its own.
-		switch {
-		case !isEmpty(entry[1]):
-		case w.has(end, ' ') && !w.has(end+1, '#'):
-			member.end++
-		case w.has(end-1, ':') && chars.EndsLine(w.text, end):
-			member.gap = " "
+		// Without its space, the colon of "key: " would become part of the key. A comment keeps its own.
+		if isEmpty(entry[1]) && w.has(end, ' ') && !w.has(end+1, '#') {
+			end++
 		}
-		members = append(members, member)
+		members = append(members, flowMember{entry, start, end, w.commaAfter(end)})
 	}
 	var added []string
 	for entry := range slices.Chunk(change.added, 2) {
@@ -51,9 +44,13 @@ func (w *writer) changeFlow(members []flowMember, dropped []*patch, added []stri
 			w.dropFlowMember(member, dropped[i], i > lastKept)
 		}
 	}
-	end, comma, gap := members[lastKept].end, members[lastKept].comma, members[lastKept].gap
+	end, comma := members[lastKept].end, members[lastKept].comma
 	hasTrailingComma := members[len(members)-1].comma >= 0
-	separator := w.flowSeparator(own)
+	separator, gap := w.flowSeparator(own), ""
+	// A comma straight after a colon that ended its line would make the colon part of the key.
+	if w.has(end-1, ':') && chars.EndsLine(w.text, end) {
+		gap = " "
+	}
 
 	if after := max(end, comma+1); len(added) > 0 && own.multiline && chars.EndsLine(w.text, after) {
 		// New lines go below a comment on the last member, which so stays with it.

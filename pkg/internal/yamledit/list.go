@@ -91,7 +91,7 @@ func (w *writer) changeFlowList(n *Node, change listChange, own layout) {
 	members := make([]flowMember, len(n.Content))
 	for i, item := range n.Content {
 		start, end := w.start(item), w.end(item)
-		members[i] = flowMember{nodes: n.Content[i : i+1], start: start, end: end, comma: w.commaAfter(end)}
+		members[i] = flowMember{n.Content[i : i+1], start, end, w.commaAfter(end)}
 		if added := render(change.added[i]); len(added) > 0 {
 			separator := w.flowSeparator(own)
 			w.splice(start, start, strings.Join(added, separator)+separator)
